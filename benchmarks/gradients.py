@@ -15,7 +15,7 @@ from evidence_learning import simulate
 from evidence_learning.fitting.likelihood import choice_nll, select_rows, shared_names
 from evidence_learning.fitting.pooled_loss import PooledLoss
 from evidence_learning.fitting.solution import Case
-from evidence_learning.models.batch import Batch
+from evidence_learning.models.batch import Batch, chunks
 from evidence_learning.models.sequences import CPU, EVERY_FOLD
 
 # The peers' losses are written once, for either library. Participants lie along the last axis,
@@ -74,7 +74,7 @@ def _torch_loop(trial: Callable, state: Any, series: tuple) -> torch.Tensor:
 class _Problem:
     def __init__(self, name: str, quick: bool, device: torch.device = CPU) -> None:
         self.model, sequences = prepare(simulate(participants=48 if quick else 186), name)
-        self.sequences = replace(sequences, evidence=sequences.evidence.float(), device=device)
+        self.sequences = replace(sequences, device=device)
         self.logits = {"d_gbml": d_gbml_logits, "n_gbml": n_gbml_logits}[name]
         start = PooledLoss(self.model, sequences, [Case(EVERY_FOLD, 1.0)])
         values = start.values(start.start(), 0)
@@ -82,7 +82,7 @@ class _Problem:
         self.values = {key: x.float().requires_grad_() for key, x in values.items()}
         self.batches = [
             (chunk, Batch(self.sequences, start.rows[chunk]))
-            for chunk in self.sequences.chunks(len(start.rows))
+            for chunk in chunks(self.sequences, len(start.rows), by_sample=self.model.holds_samples)
         ]
 
     def ours(self) -> dict:
@@ -91,7 +91,7 @@ class _Problem:
             x.grad = None
         for chunk, batch in self.batches:
             logits = batch.run(self.model.logits, select_rows(self.values, shared, chunk))
-            choice_nll(logits, self.sequences, batch.rows, EVERY_FOLD).sum().backward()
+            choice_nll(logits, batch).sum().backward()
         return {key: x.grad for key, x in self.values.items()}
 
     def _data(self, axis: int) -> list[torch.Tensor]:

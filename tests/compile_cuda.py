@@ -10,25 +10,29 @@ import numba
 import numpy as np
 from numba import cuda
 
-from evidence_learning.models.lanes_cuda import LANES, for_gpu
-from evidence_learning.models.scan_kernels import scan_loops
+from evidence_learning.models.lanes_cuda import for_gpu
+from evidence_learning.models.scan_kernels import Form, scan_loops
 
-# The number of axes of each argument. 0 stands for the vector of row numbers.
-FORWARD = (3, 3, 2, 3, 3, 0, 2, 2, 2, 2, 3, 3)
-ADJOINT = (3, 3, 2, 3, 0, 2, 2, 3, 3, 2, 3, 3, 2, 3, 2)
+# The number of axes of each argument, negative for indices. 0 is a flag.
+FORWARD = (-2, -2, 4, -1, 3, 3, 2, 3, 2, 2, 2, 4, 4, 4, 0)
+ADJOINT = (-2, -2, 4, -1, 3, 3, 2, 4, 4, 4, 2, 3, 3, 2, 3, 2)
 CARD = SimpleNamespace(compute_capability=(9, 0))
 
+
+def argument(axes, real):
+    number = numba.from_dtype(real) if axes > 0 else numba.int64
+    return numba.types.Array(number, abs(axes), "C") if axes else numba.boolean
+
+
 with patch("numba.cuda.dispatcher.get_current_device", return_value=CARD):
-    for dimensions, units, samples, network, real in [
-        (1, 100, 100, False, np.float64),
-        (9, 32, 20, True, np.float32),
+    for form, real in [
+        (Form(1, 100, 100, 32, False, True, 1), np.float64),
+        (Form(1, 20, 20, 32, False, True, 32), np.float64),
+        (Form(9, 1, 20, 32, True, True, 1), np.float32),
+        (Form(9, 1, 20, 32, True, False, 1), np.float32),
     ]:
-        loops = scan_loops(dimensions, units, samples, network, real, LANES)
-        for loop, axes in zip(loops, (FORWARD, ADJOINT), strict=True):
-            number = numba.from_dtype(real)
-            types = tuple(
-                numba.types.Array(number if n else numba.int64, n or 1, "C") for n in axes
-            )
-            ptx, _ = cuda.compile_ptx(for_gpu(loop, real).py_func, types, cc=(9, 0))
+        for loop, axes in zip(scan_loops(form, real), (FORWARD, ADJOINT), strict=True):
+            types = tuple(argument(n, real) for n in axes)
+            ptx, _ = cuda.compile_ptx(for_gpu(loop, real, 32).py_func, types, cc=(9, 0))
             assert ".entry" in ptx
-            print(f"{loop.__name__}, {dimensions} x {units}: {ptx.count(';')} PTX statements")
+            print(f"{loop.__name__}, {form}: {ptx.count(';')} PTX statements")

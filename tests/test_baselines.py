@@ -9,7 +9,6 @@ from support import everyone, prepare, same_for_all, static_cohort
 
 from evidence_learning import fit
 from evidence_learning.fitting.likelihood import choice_nll
-from evidence_learning.models.sequences import EVERY_FOLD
 
 DT = 0.05
 DN_CHECK = {"tau_r": 1.423, "tau_g": 25.530, "omega": 99.045}
@@ -62,9 +61,7 @@ def test_dn_check_values(keung):
     np.testing.assert_allclose(
         logits[0].detach(), batch.evidence[0].numpy() @ weights + 0.059, atol=1e-6
     )
-    assert choice_nll(logits, sequences, batch.rows, EVERY_FOLD)[0].item() == pytest.approx(
-        446.2490, abs=1e-4
-    )
+    assert choice_nll(logits, batch)[0].item() == pytest.approx(446.2490, abs=1e-4)
 
 
 @pytest.mark.parametrize("align", ["start", "end"])
@@ -86,7 +83,7 @@ def test_ddm_check_values(keung):
         assert logits[0, :3].sigmoid().tolist() == pytest.approx(
             [0.86922, 0.95780, 0.30536], abs=0.002
         )
-        nll = choice_nll(logits, sequences, batch.rows, EVERY_FOLD)
+        nll = choice_nll(logits, batch)
         assert nll[0].item() == pytest.approx(378.94, abs=0.5)
 
 
@@ -169,3 +166,15 @@ def test_ten_times_the_starts_gain_little_on_the_real_sample(keung, name):
 
     default = prepare(keung, name)[0].settings.starts
     assert (training_nll() - training_nll(starts=10 * default)).max() < 0.5
+
+
+@pytest.mark.parametrize("align", ["start", "end"])
+def test_dn_gradients_equal_finite_differences(align):
+    model, sequences = prepare(ragged_trials(trials=70)[0], "dn", timing={"align": align})
+    values = same_for_all(
+        sequences, tau_r=0.2, tau_g=0.5, omega=20, mean_weight=0.3, weight_sd=0.2, bias=0.1
+    )
+    assert torch.autograd.gradcheck(
+        lambda *x: model.logits(dict(zip(values, x, strict=True)), everyone(sequences)),
+        list(values.values()),
+    )

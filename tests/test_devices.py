@@ -82,6 +82,7 @@ SIMULATED_KERNELS = """
 import torch
 from evidence_learning.models import scan_compiled
 from evidence_learning.models.scan import scan
+from evidence_learning.models.stimuli import Stimuli
 
 torch.manual_seed(0)
 torch.set_default_dtype(torch.float64)
@@ -92,9 +93,9 @@ kernels = scan_compiled.kernels
 scan_compiled.kernels = lambda shape, dtype, _: kernels(shape, dtype, True)
 
 def run(evidence, **options):
-    found = scan(*learner, evidence, offset, target, **options)
-    gradients = torch.autograd.grad(found.logits.sin().sum(), inputs, materialize_grads=True)
-    return found.logits, found.drive, gradients
+    found = scan(*learner, offset, Stimuli(evidence, torch.arange(2), target), **options)
+    gradients = torch.autograd.grad(found.logits().sin().sum(), inputs, materialize_grads=True)
+    return found.logits(), found.drive(), gradients
 
 for x, layer in ((torch.randn(2, 4, 35), None), (torch.randn(2, 4, 3), output)):
     torch.testing.assert_close(run(x, output=layer), run(x, output=layer, compiled=False))

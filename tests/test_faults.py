@@ -177,8 +177,10 @@ def test_an_audit_of_a_copy_names_each_altered_missing_and_stray_file(reference,
 SCAN = """
 import sys, torch
 from evidence_learning.models.scan import scan
+from evidence_learning.models.stimuli import Stimuli
 one = torch.ones(1, 1, 1, dtype=getattr(torch, sys.argv[1]))
-print(scan(one, one, 0 * one[0], one.expand(1, 2, 1), -one[0], one[0].expand(1, 2)).logits.tolist())
+stimuli = Stimuli(one.repeat(1, 2, 1), torch.arange(1), one[0].repeat(1, 2))
+print(scan(one, one, 0 * one[0], -one[0], stimuli).logits().tolist())
 """
 
 

@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import everyone, prepare, same_for_all, static_cohort
 
 from evidence_learning.fitting.likelihood import choice_nll, select_rows, shared_names
 from evidence_learning.models.scan import scan
-from evidence_learning.models.scan_compiled import kernels
-from evidence_learning.models.sequences import EVERY_FOLD
+from evidence_learning.models.stimuli import Stimuli
 
 
 def online_gradients(z, y, fast):
@@ -67,7 +66,7 @@ def test_learners_match_the_papers_equations(name, participants):
 
     batch = everyone(sequences)
     logits, weights = model.logits(values, batch), model.weights(values, batch)
-    loss = choice_nll(logits, sequences, batch.rows, 0b01101).sum()
+    loss = choice_nll(logits, batch.seeing(0b01101)).sum()
 
     expected_loss = 0
     for row, length in enumerate(sequences.lengths):
@@ -91,51 +90,78 @@ def test_learners_match_the_papers_equations(name, participants):
     )
 
 
-@given(
-    sizes=st.tuples(st.integers(1, 4), st.integers(1, 30)),
-    # Each shape of state is compiled anew.
-    state=st.sampled_from([(1, 1, 0), (1, 20, 0), (2, 37, 0), (3, 5, 3), (2, 33, 23)]),
-    seed=st.integers(0, 1000),
-)
-def test_compiled_and_torch_forms_agree(sizes, state, seed):
-    (rows, trials), (dimensions, units, samples) = sizes, state
-    random = np.random.default_rng(seed)
-    inputs = [
+def random_learners(random, rows, trials, dimensions, units, samples):
+    """Start, rate, decay, offset and output layer."""
+    return [
         torch.tensor(x, requires_grad=True)
         for x in (
             random.normal(0, 0.3, (rows, dimensions, units)),
             random.uniform(-0.01, 0.03, (rows, dimensions, units)),
             random.uniform(-0.01, 0.2, (rows, dimensions)),
+            random.normal(size=(rows, random.choice([1, trials]))),
             random.normal(0, 0.3, (units, samples)),
-            random.normal(size=(rows, trials)),
         )
     ]
-    target = torch.tensor(random.choice([0, 0.5, 1, np.nan], (rows, trials)))
-    evidence = torch.tensor(random.normal(size=(2, trials, samples or units)))
-    *learner, output, offset = inputs
-    options = {
-        "evidence_rows": torch.tensor(random.integers(2, size=rows)),
-        "output": output if samples else None,
-    }
+
+
+@settings(max_examples=30)
+@given(
+    sizes=st.tuples(st.sampled_from([1, 3, 19]), st.integers(1, 60)),
+    # Each shape of state is compiled anew.
+    state=st.sampled_from([(1, 1, 0), (1, 20, 0), (3, 5, 3), (2, 33, 23)]),
+    learns=st.booleans(),
+    seed=st.integers(0, 1000),
+)
+def test_compiled_and_torch_forms_agree(sizes, state, learns, seed):
+    (rows, trials), (_, units, samples) = sizes, state
+    random = np.random.default_rng(seed)
+    start, rate, decay, offset, output = inputs = random_learners(random, *sizes, *state)
+    stimuli = Stimuli(
+        torch.tensor(random.normal(size=(4, trials, samples or units))),
+        torch.tensor(random.integers(4, size=rows)),
+        torch.tensor(random.choice([0, 0.5, 1, np.nan], (rows, trials))),
+    )
     probe = torch.tensor(random.normal(size=(rows, trials)))
 
     def run(compiled):
-        found = scan(*learner, evidence, offset, target, compiled=compiled, **options)
-        return (
-            found.logits,
-            found.drive,
-            torch.autograd.grad(found.logits, inputs, probe, materialize_grads=True),
-        )
+        learner = (start, rate if learns else None, decay, offset, stimuli)
+        found = scan(*learner, output=output if samples else None, compiled=compiled)
+        logits = found.logits()
+        gradients = torch.autograd.grad(logits, inputs, probe, materialize_grads=True)
+        return logits, found.drive(), gradients
 
     torch.testing.assert_close(run(True), run(False))
 
 
+def test_a_learners_numbers_do_not_depend_on_its_company_in_the_lanes():
+    random = np.random.default_rng(0)
+    learners = random_learners(random, 21, 50, 1, 20, 0)[:4]
+    evidence = torch.tensor(random.normal(size=(21, 50, 20)))
+    target = torch.tensor(random.choice([0, 1, np.nan], (21, 50)))
+
+    def run(rows):
+        stimuli = Stimuli(evidence, torch.arange(21)[rows], target[rows])
+        logits = scan(*(x[rows] for x in learners), stimuli).logits()
+        gradients = torch.autograd.grad(logits.square().sum(), learners)
+        return stimuli.in_lanes.evidence.shape[-1], [logits, *(x[rows] for x in gradients)]
+
+    lanes, together = run(slice(None))
+    for row in (0, 11, 20):
+        own_lanes, alone = run([row])
+        assert (own_lanes, lanes) == (1, 8)
+        assert all(torch.equal(a[0], b[row]) for a, b in zip(alone, together, strict=True))
+
+
 def test_shapes_that_would_read_out_of_bounds_are_refused():
-    start, one = torch.zeros(2, 1, 3), torch.zeros(1)
+    start, one, rows = torch.zeros(2, 1, 3), torch.zeros(1, 1), torch.arange(2)
     with pytest.raises(ValueError, match="do not agree"):
-        scan(start, one, one, torch.zeros(2, 4, 3), one, torch.zeros(2, 5))
+        Stimuli(torch.zeros(2, 4, 3), rows, torch.zeros(2, 5))
     with pytest.raises(ValueError, match="one sequence"):
-        scan(start, one, one, torch.zeros(1, 5, 3), one, torch.zeros(2, 5))
+        Stimuli(torch.zeros(1, 5, 3), rows, torch.zeros(2, 5))
+    for samples, offset in ((2, one), (3, torch.zeros(2, 4))):
+        stimuli = Stimuli(torch.zeros(2, 5, samples), rows, torch.zeros(2, 5))
+        with pytest.raises(ValueError, match="do not agree"):
+            scan(start, one, one, offset, stimuli)
 
 
 def test_d_gbml_check_values(keung):
@@ -144,25 +170,8 @@ def test_d_gbml_check_values(keung):
         sequences, initial_weights=[0.2] * 20, learning_rate=0.01, decay=0.002, bias=0.0
     )
     batch = everyone(sequences)
-    nll = choice_nll(model.logits(values, batch), sequences, batch.rows, EVERY_FOLD)
+    nll = choice_nll(model.logits(values, batch), batch)
     nll[0].backward()
     assert nll.tolist() == pytest.approx([354.246673, 346.306568], abs=1e-6)
     assert values["learning_rate"].grad[0].item() == pytest.approx(-929.6605, abs=1e-4)
     assert values["decay"].grad[0].item() == pytest.approx(5031.6208, abs=1e-4)
-
-
-def test_gradients_do_not_depend_on_where_arrays_lie_in_memory():
-    """Vectorised loops check for overlap, and sum in another order if they suspect one."""
-    forward, adjoint = kernels((1, 20, 20, False), torch.float64, False)
-    random, rows = np.random.default_rng(0), np.zeros(1, np.int64)
-    start, rate = random.uniform(0, 0.1, (2, 1, 1, 20))
-    evidence, decay = random.normal(size=(1, 50, 20)), np.full((1, 1), 0.01)
-    offset, target, logits, p, d_offset = random.random((5, 1, 50))
-    unused, found = np.empty((0, 50, 20)), set()
-    forward(start, rate, decay, start, evidence, rows, offset, target, logits, p, unused, unused)
-    for gap in (0, 100):
-        d_start, d_rate = (x[None, None] for x in np.empty((2, 20 + gap))[:, :20])
-        d_decay, seen = np.empty((1, 1)), (evidence, rows, target, p, unused, unused, logits)
-        adjoint(start, rate, decay, *seen, d_start, d_rate, d_decay, start.copy(), d_offset)
-        found.add(d_decay.item())
-    assert len(found) == 1

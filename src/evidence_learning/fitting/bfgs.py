@@ -163,10 +163,13 @@ def _direction(
     diagonal = hessian.diagonal(dim1=1, dim2=2)
     alone = x - gradient / diagonal
     free = (alone > lower) & (alone < upper)
-    reduced = hessian * (free[:, :, None] & free[:, None, :])
-    reduced.diagonal(dim1=1, dim2=2).copy_(diagonal)
+    reduced, mask = hessian, free.to(hessian)
+    if not free.all():
+        reduced = (hessian * mask[:, :, None]).mul_(mask[:, None, :])
+        reduced.diagonal(dim1=1, dim2=2).copy_(diagonal)
     factor, failed = torch.linalg.cholesky_ex(reduced)
-    direction = -torch.cholesky_solve(gradient[..., None], factor)[..., 0]
+    halfway = torch.linalg.solve_triangular(factor, gradient[..., None], upper=False)
+    direction = -torch.linalg.solve_triangular(factor.mT, halfway, upper=True)[..., 0]
     direction = direction.where(free, alone.clamp(lower, upper) - x)
     return direction.where(failed[:, None] == 0, torch.nan)
 

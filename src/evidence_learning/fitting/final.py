@@ -14,6 +14,7 @@ from evidence_learning.fitting.simulate import RUNS, simulate_choices
 from evidence_learning.fitting.solution import Case, Solution, Status
 from evidence_learning.fitting.solve import predict, solve
 from evidence_learning.fitting.tables import FitTables
+from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model
 from evidence_learning.models.sequences import EVERY_FOLD, Sequences
 
@@ -41,8 +42,8 @@ def _case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
 def _tables(model: Model, sequences: Sequences, solution: Solution, fold: str) -> FitTables:
     logits, status = predict(model, solution, sequences, EVERY_FOLD)
     usable = status != Status.FAILED
-    rows, train = torch.arange(len(status)), solution.case.train
-    trained = sequences.scored & sequences.in_folds(rows, train)
+    train = solution.case.train
+    training = Batch(sequences, torch.arange(len(status)), train)
     seen_in_training = (
         logits if fold == ALL_TRIALS else predict(model, solution, sequences, train)[0]
     )
@@ -52,10 +53,8 @@ def _tables(model: Model, sequences: Sequences, solution: Solution, fold: str) -
         "fold": fold,
         "strength": solution.case.strength,
         "steps": solution.steps.numpy(),
-        "training_trials": trained.sum(1).numpy(),
-        "training_nll": choice_nll(seen_in_training, sequences, rows, train)
-        .where(usable, torch.nan)
-        .numpy(),
+        "training_trials": training.scored_response(torch.float64).count_nonzero(1).cpu().numpy(),
+        "training_nll": choice_nll(seen_in_training, training).where(usable, torch.nan).numpy(),
         "converged": (status <= Status.STOPPED_EARLY).numpy(),
         "status": [Status(code).text for code in status.tolist()],
     }

@@ -8,6 +8,7 @@ from evidence_learning.fitting.likelihood import choice_nll
 from evidence_learning.fitting.plan import inner_cases, inner_uses, outer_training
 from evidence_learning.fitting.solution import Status
 from evidence_learning.fitting.solve import predict, solve
+from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model
 from evidence_learning.models.sequences import Sequences, fold_mask
 
@@ -28,7 +29,7 @@ def inner_scores(model: Model, sequences: Sequences, fits: slice = slice(None)) 
             logits, status = predict(model, solution, sequences, visible[str(outer)])
             # A failed fit scores as a coin toss, so that failing cannot make a candidate win.
             logits = logits.where(status[:, None] != Status.FAILED, 0)
-            nll[len(keys)] = choice_nll(logits, sequences, rows, fold_mask([inner])).numpy()
+            nll[len(keys)] = choice_nll(logits, Batch(sequences, rows, fold_mask([inner]))).numpy()
             ended[len(keys)] = status.numpy()
             keys.append((outer, inner, solution.case.strength, solution.stop))
     fitted = pd.DataFrame(keys, columns=["fold", "inner_fold", "strength", "stop"])

@@ -5,17 +5,15 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.models.batch import Batch, chunks
 from evidence_learning.models.interface import Model, Values
 from evidence_learning.models.sequences import Sequences
 
 
-def choice_nll(logits: Tensor, sequences: Sequences, rows: Tensor, folds: Tensor | int) -> Tensor:
-    """Each row's summed negative log-likelihood over its scored trials in `folds`."""
-    placed = sequences.on(logits.device)
-    response = placed.scored_response.index_select(0, rows.to(logits.device)).to(logits.dtype)
-    counted = response.bool() & placed.in_folds(rows, folds)
-    return -torch.nn.functional.logsigmoid(logits * response).where(counted, 0).sum(1).cpu()
+def choice_nll(logits: Tensor, batch: Batch) -> Tensor:
+    """Each row's summed negative log-likelihood over its scored trials in the visible folds."""
+    response = batch.scored_response(logits.dtype).to(logits.device)
+    return -(torch.nn.functional.logsigmoid(logits * response).mul(response.abs())).sum(1).cpu()
 
 
 def select_rows(values: Values, shared: set[str], rows: Tensor | slice) -> Values:
@@ -40,7 +38,7 @@ def evaluate(
     rows = torch.arange(len(sequences.participants))
     shared = shared_names(model)
     parts = []
-    for chunk in sequences.chunks(len(rows)):
+    for chunk in chunks(sequences, len(rows), by_sample=model.holds_samples):
         part = Batch(sequences, rows[chunk], visible).run(
             output, select_rows(values, shared, chunk)
         )

@@ -14,8 +14,9 @@ from evidence_learning.fitting.search_space import (
     search_bounds,
 )
 from evidence_learning.fitting.solution import Case, Solution, Status
+from evidence_learning.models.batch import batch_values
 from evidence_learning.models.interface import Model, Values
-from evidence_learning.models.sequences import CPU, Sequences, batch_values
+from evidence_learning.models.sequences import CPU, Sequences
 
 # Adam's step for each parameter, as a share of the parameter's declared scale.
 _STEP_SIZE = 0.1

@@ -13,7 +13,7 @@ from evidence_learning.fitting.search_space import (
     to_search,
 )
 from evidence_learning.fitting.solution import Case
-from evidence_learning.models.batch import Batch
+from evidence_learning.models.batch import Batch, chunks
 from evidence_learning.models.interface import Model, Values
 from evidence_learning.models.sequences import Sequences
 
@@ -36,7 +36,7 @@ class PooledLoss:
         }
         self._batches = [
             (chunk, Batch(sequences, self.rows[chunk], cases[0].train))
-            for chunk in sequences.chunks(len(self.rows))
+            for chunk in chunks(sequences, len(self.rows), by_sample=model.holds_samples)
         ]
 
     def start(self) -> Values:
@@ -68,11 +68,11 @@ class PooledLoss:
         return total
 
     def _nll(self, position: Values, chunk: slice, batch: Batch) -> Tensor:
-        def of_case(values: Values, train: Tensor, seen: Batch) -> Tensor:
+        def of_case(values: Values, seen: Batch) -> Tensor:
             logits = seen.run(self._model.search_logits, select_rows(values, self._shared, chunk))
-            return choice_nll(logits, batch.sequences, batch.rows, train).sum()
+            return choice_nll(logits, seen).sum()
 
         if len(self._train) == 1:
-            return of_case(self.values(position, 0), self._train[0], batch)
-        each = torch.vmap(lambda values, train: of_case(values, train, batch.seeing(train)))
+            return of_case(self.values(position, 0), batch)
+        each = torch.vmap(lambda values, train: of_case(values, batch.seeing(train)))
         return each(self.values(position), self._train).sum()

@@ -19,7 +19,7 @@ from evidence_learning.fitting.search_space import (
     to_search,
 )
 from evidence_learning.fitting.solution import Case, Solution
-from evidence_learning.models.batch import Batch
+from evidence_learning.models.batch import Batch, chunks
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.sequences import Sequences
 
@@ -75,7 +75,7 @@ def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) ->
     parts = []
     for group in searches.split(problems_at_once * len(starts)):
         rows, case, start = group.T.contiguous()
-        problems = (sequences, layout, rows, train[case], precision[case])
+        problems = (model, sequences, layout, rows, train[case], precision[case])
         objective, rough = (
             _objective(f, *problems) for f in (model.search_logits, model.rough_logits)
         )
@@ -105,7 +105,7 @@ def parameter_spread(model: Model, sequences: Sequences, solution: Solution) -> 
         torch.full_like(rows, solution.case.train),
         layout.precision.expand(len(rows), -1, -1),
     )
-    objective = _objective(model.search_logits, sequences, layout, rows, train, precision)
+    objective = _objective(model.search_logits, model, sequences, layout, rows, train, precision)
     position = torch.cat(
         [
             to_search(p, solution.values[name]).reshape(len(rows), -1)
@@ -118,6 +118,7 @@ def parameter_spread(model: Model, sequences: Sequences, solution: Solution) -> 
 
 def _objective(
     logits_of: Callable[[Values, Batch], Tensor],
+    model: Model,
     sequences: Sequences,
     layout: _Layout,
     rows: Tensor,
@@ -130,11 +131,10 @@ def _objective(
         deviation = position - layout.centre
         gradient = (precision[searches] @ deviation[..., None])[..., 0]
         value = (deviation * gradient).sum(1) / 2
-        for chunk in sequences.chunks(len(searches)):
-            own_rows, folds = rows[searches[chunk]], train[searches[chunk]]
+        for chunk in chunks(sequences, len(searches), by_sample=model.holds_samples):
+            batch = Batch(sequences, rows[searches[chunk]], train[searches[chunk]])
             x = position[chunk].detach().requires_grad_()
-            logits = Batch(sequences, own_rows, folds).run(logits_of, layout.values(x))
-            nll = choice_nll(logits, sequences, own_rows, folds)
+            nll = choice_nll(batch.run(logits_of, layout.values(x)), batch)
             gradient[chunk] += torch.autograd.grad(nll.sum(), x)[0]
             value[chunk] += nll.detach()
         return value, gradient

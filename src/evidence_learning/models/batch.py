@@ -1,6 +1,6 @@
 """The view of the trials that a model gets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,8 +10,16 @@ import torch
 from torch import Tensor
 
 from evidence_learning.models.sequences import EVERY_FOLD, Sequences
+from evidence_learning.models.stimuli import Stimuli
 
 Result = TypeVar("Result")
+
+# Evidence values in one batch. Each batch has a fixed cost, and this bounds its memory.
+_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 2_400_000, 30_000_000
+# What a trial counts for in a model that holds no value for each sample.
+_TRIAL_VALUES = 10
+# A multiple of this many rows leaves no lane of a CPU's vectors idle.
+_WHOLE_LANES = 16
 
 
 @dataclass(frozen=True)
@@ -26,7 +34,7 @@ class Batch:
     """Each row's participant, as an index into `sequences`."""
     visible: Tensor | int = EVERY_FOLD
     """The `fold_mask` of the choices that each row may use as inputs."""
-    _taken: dict[Any, Tensor] = field(default_factory=dict)
+    _taken: dict[Any, Any] = field(default_factory=dict)
 
     def run(self, output: Callable[[dict[str, Tensor], Self], Result], values: dict) -> Result:
         """Call a model's method on the fit's device, where its new tensors are then made too."""
@@ -40,14 +48,22 @@ class Batch:
 
     def _take(self, name: str, dtype: torch.dtype | None = None) -> Tensor:
         if (name, dtype) not in self._taken:
-            everyone, rows = self.in_place(name)
-            self._taken[name, dtype] = everyone.index_select(0, rows).to(dtype)
+            everyone, first = self.sequences.placed(name, dtype), int(self.rows[0])
+            own = slice(first, first + len(self.rows))
+            in_order = self.rows.tolist() == [*range(own.start, own.stop)]
+            self._taken[name, dtype] = (
+                everyone[own]
+                if in_order
+                else everyone.index_select(0, self.rows.to(everyone.device))
+            )
         return self._taken[name, dtype]
 
-    def in_place(self, name: str) -> tuple[Tensor, Tensor]:
-        """Every participant's values of a property, and each row's index into them."""
-        device = self.sequences.device
-        return getattr(self.sequences.on(device), name), self.rows.to(device)
+    def stimuli(self, dtype: torch.dtype) -> Stimuli:
+        """The evidence and the feedback for a learner's scan, with no copy of the evidence."""
+        if (Stimuli, dtype) not in self._taken:
+            evidence = self.sequences.placed("evidence", dtype)
+            self._taken[Stimuli, dtype] = Stimuli(evidence, self.rows, self._take("target", dtype))
+        return self._taken[Stimuli, dtype]
 
     @property
     def evidence(self) -> Tensor:
@@ -62,6 +78,11 @@ class Batch:
     def present(self) -> Tensor:
         """[row, trial, position]: whether there is a sample."""
         return self._take("present")
+
+    @property
+    def sample_count(self) -> Tensor:
+        """[row, trial]: how many samples there are."""
+        return self._take("sample_count")
 
     @property
     def strength(self) -> Tensor:
@@ -81,8 +102,20 @@ class Batch:
     @cached_property
     def response(self) -> Tensor:
         """[row, trial]: +1 or -1, and 0 for a missing or held-out choice."""
-        placed = self.sequences.on(self.sequences.device)
-        return self._take("response") * placed.in_folds(self.rows, self.visible)
+        return self._take("response") * self._in_visible_folds
+
+    def scored_response(self, dtype: torch.dtype) -> Tensor:
+        """The same, and also 0 for a choice that is not scored."""
+        return self._take("scored_response", dtype) * self._in_visible_folds
+
+    @cached_property
+    def _in_visible_folds(self) -> Tensor:
+        bits = self._take("fold_bit")
+        return (
+            (torch.as_tensor(self.visible).to(bits).reshape(-1, 1) & bits)
+            .clamp(max=1)
+            .to(torch.float32)
+        )
 
     def per_participant(self, summarise: Callable[[Sequences, int], Result]) -> list[Result]:
         """A summary of each row's stimuli, computed on the CPU once for each participant."""
@@ -91,3 +124,16 @@ class Batch:
             if (summarise, row) not in known:
                 known[summarise, row] = summarise(self.sequences, row)
         return [known[summarise, row] for row in rows]
+
+
+def batch_values(device: torch.device) -> int:
+    """How many values of evidence to work on at once."""
+    return _CPU_BATCH_VALUES if device.type == "cpu" else _GPU_BATCH_VALUES
+
+
+def chunks(sequences: Sequences, rows: int, *, by_sample: bool) -> Iterator[slice]:
+    """Slices that split rows into batches of bounded size. `by_sample` is `holds_samples`."""
+    _, trials, samples = sequences.evidence.shape
+    size = batch_values(sequences.device) // (trials * (samples if by_sample else _TRIAL_VALUES))
+    size = size - size % _WHOLE_LANES or (max(size, 1) if by_sample else _WHOLE_LANES)
+    return (slice(start, start + size) for start in range(0, rows, size))

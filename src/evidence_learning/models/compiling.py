@@ -1,11 +1,14 @@
 """How loops are compiled."""
 
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
 from filelock import FileLock
+
+from evidence_learning.models import lanes
 
 # Sums may be reordered for SIMD, but NaN keeps its meaning: it marks a trial without feedback.
 _OPTIONS: dict[str, Any] = {
@@ -16,6 +19,8 @@ _OPTIONS: dict[str, Any] = {
 
 def compiled(function: Callable) -> Any:
     """Compile on first use, and keep the result on disk if any cache folder can be written."""
+    # Numba notices edits to a function's own file only, so its cache is named after `lanes` too.
+    function.__qualname__ += f"_{zlib.crc32(Path(lanes.__file__).read_bytes()):x}"
     try:
         dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:

@@ -52,7 +52,8 @@ class Model(ABC):
     settings_type: ClassVar[type[ModelSettings]] = ModelSettings
     pooled: ClassVar[bool] = False
     """Whether participants share parameters, and so must be fitted together."""
-
+    holds_samples: ClassVar[bool] = True
+    """Whether `logits` makes tensors with a value for each sample. If not, batches are larger."""
     needs_samples: ClassVar[bool] = False
     """Whether it only describes trials of several samples."""
     needs_feedback: ClassVar[bool] = False

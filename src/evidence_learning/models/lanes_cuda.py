@@ -1,4 +1,4 @@
-"""The names of `lanes.py` on a GPU, where each row has a block of threads as its lanes."""
+"""The names of `lanes.py` on a GPU, where each group has a block of threads as its lanes."""
 
 import warnings
 from collections.abc import Callable
@@ -9,45 +9,58 @@ import numba.cuda
 
 cuda: Any = numba.cuda  # its type hints describe the compiler, and not the compiled code
 
-LANES = 32
-
 # A search ends with few rows left, which is no fault.
 warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
 
 
-def own_lane() -> int:
-    return cuda.threadIdx.x
+def _helpers(real: type, lanes: int) -> list[Callable]:
+    def own_groups(_count: int) -> range:
+        return range(cuda.blockIdx.x, cuda.blockIdx.x + 1)
 
+    def own_lane(array: Any, count: int) -> Any:
+        return array[..., cuda.threadIdx.x % count]
 
-def own_rows(count: int) -> tuple[int, int]:
-    return cuda.blockIdx.x, cuda.blockIdx.x + 1
+    def take(array: Any, index: tuple) -> float:
+        return array[index]
 
+    def put(array: Any, index: tuple, value: float) -> None:
+        array[index] = value
 
-def scratch(size: int, real: type) -> Any:
-    return cuda.local.array(size, real)
+    def prefetch(_array: Any, _index: tuple) -> None:
+        """A GPU hides the wait by running other blocks."""
 
+    def if_positive(condition: float, value: float) -> float:
+        return value if condition > 0 else real(0)
 
-def lane_sum(real: type) -> Callable:
-    """`sum_over_lanes` for one type. Every lane adds in the same order, and gets the same sum."""
-
-    def sum_over_lanes(value: float, _real: type) -> float:
-        shares = cuda.shared.array(LANES, real)
+    def sum_over_lanes(value: float) -> float:
+        """Every lane adds in the same order, and gets the same sum."""
+        shares = cuda.shared.array(lanes, real)
         shares[cuda.threadIdx.x] = value
         cuda.syncthreads()
         total = shares[0]
-        for lane in range(1, LANES):
+        for lane in range(1, lanes):
             total += shares[lane]
         cuda.syncthreads()
         return total
 
-    return sum_over_lanes
+    return [own_groups, own_lane, take, put, prefetch, if_positive, sum_over_lanes]
 
 
-def for_gpu(loop: Callable, real: type) -> Any:
-    """The loop as a CUDA kernel. Launch it with a block of `LANES` threads for each row."""
-    helpers = {f.__name__: cuda.jit(f, device=True) for f in (own_lane, own_rows, lane_sum(real))}
+def _scratch(size: int, real: type, _lanes: int) -> Any:
+    return cuda.local.array(size, real)
+
+
+def for_gpu(loop: Callable, real: type, lanes: int) -> Any:
+    """The loop as a CUDA kernel."""
+    helpers = {f.__name__: cuda.jit(f, device=True) for f in _helpers(real, lanes)}
     # An array cannot outlive the function that made it, so `scratch` must be inlined.
-    names = (
-        loop.__globals__ | helpers | {"scratch": cuda.jit(scratch, device=True, inline="always")}
+    helpers["scratch"] = cuda.jit(_scratch, device=True, inline="always")
+    return cuda.jit(
+        FunctionType(loop.__code__, loop.__globals__ | helpers, closure=loop.__closure__)
     )
-    return cuda.jit(FunctionType(loop.__code__, names, closure=loop.__closure__))
+
+
+def launcher(loop: Callable, real: type, lanes: int) -> Callable:
+    """Runs the loop with a block for each group. Its first argument has a row for each."""
+    kernel = for_gpu(loop, real, lanes)
+    return lambda *arrays: kernel[len(arrays[0]), lanes](*arrays)

@@ -43,13 +43,5 @@ class LearnerSettings(BiasSettings):
 
 def learn_weights(start: Tensor, rate: Tensor, values: Values, batch: Batch) -> Scanned:
     """Eq. 4, from weights and rates [row, position], with the `decay` and `bias` in `values`."""
-    evidence, rows = batch.in_place("evidence")
-    return scan(
-        start=start[:, None],
-        rate=rate[:, None],
-        decay=values["decay"][:, None],
-        evidence=evidence,
-        evidence_rows=rows,
-        offset=values["bias"][:, None],
-        target=batch.target,
-    )
+    decay, bias = values["decay"][:, None], values["bias"][:, None]
+    return scan(start[:, None], rate[:, None], decay, bias, batch.stimuli(start.dtype))

@@ -111,24 +111,23 @@ class NetworkLearner(Model):
         return np.unique(np.ceil(last * np.linspace(0.2, 1, _STOPS) ** 2).astype(int)).tolist()
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
-        return self._scan(values, batch).logits
+        return self._scan(values, batch).logits()
 
     def weights(self, values: Values, batch: Batch) -> Tensor:
-        hidden = self._scan(values, batch).drive.relu()
+        hidden = self._scan(values, batch).drive().relu()
         return hidden @ _output_layer(values) + values["output_bias"]
 
     def _scan(self, values: Values, batch: Batch) -> Scanned:
         # The input bias is one more dimension, whose embedding is 1. The state is W_in[i, k] e[k].
         embedding = torch.nn.functional.pad(values["embedding"], (0, 1), value=1.0)[..., None]
         layer = torch.cat([values["input_weights"], values["input_bias"][None]])
-        evidence = batch.evidence_as(layer.dtype)
+        evidence, rate = batch.evidence_as(layer.dtype), values.get("learning_rate")
         return scan(
             start=layer * embedding,
-            rate=values["learning_rate"][:, None] * embedding**2,
+            rate=None if rate is None else rate[:, None] * embedding**2,
             decay=values["decay"],
-            evidence=evidence,
             offset=evidence @ values["output_bias"] + values["bias"][:, None],
-            target=batch.target,
+            stimuli=batch.stimuli(layer.dtype),
             output=_output_layer(values),
         )
 

@@ -11,74 +11,71 @@ through the output layer and f is ReLU.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from evidence_learning.models.scan_compiled import CompiledScan
+from evidence_learning.models.scan_compiled import NETWORK_LANES, CompiledScan
+from evidence_learning.models.stimuli import Stimuli
 
 
-@dataclass(frozen=True)
-class Scanned:
-    """What the learner did on each trial, before that trial's update."""
+class Scanned(NamedTuple):
+    """What the learner did on each trial, before that trial's update. A call runs the scan."""
 
-    logits: Tensor
+    logits: Callable[[], Tensor]
     """[row, trial]: z."""
-    _drive: Callable[[], Tensor]
-
-    @property
-    def drive(self) -> Tensor:
-        """[row, trial, i]: v, without a gradient. It is made on demand, as fits seldom use it."""
-        return self._drive()
+    drive: Callable[[], Tensor]
+    """[row, trial, i]: v, without a gradient."""
 
 
 def scan(
     start: Tensor,
-    rate: Tensor,
+    rate: Tensor | None,
     decay: Tensor,
-    evidence: Tensor,
     offset: Tensor,
-    target: Tensor,
+    stimuli: Stimuli,
     *,
-    evidence_rows: Tensor | None = None,
     output: Tensor | None = None,
     compiled: bool = True,
 ) -> Scanned:
     """Run learners through their trials.
 
-    `start` is [row, k, i] and `target` [row, trial], with NaN for no feedback. `rate`, `decay`
-    and `offset` broadcast to [row, k, i], [row, k] and [row, trial]. `evidence` is [row, trial,
-    position] and gets no gradient. With `evidence_rows`, rows share its sequences. An `output`
-    layer [i, position] makes the learner a network. The compiled form runs on CPUs and NVIDIA
-    GPUs, and the torch form anywhere.
+    `start` is [row, k, i]. `rate`, `decay` and `offset` broadcast to [row, k, i], [row, k] and
+    [row, trial]. Without a `rate`, the state only decays. An `output` layer [i, position] makes
+    the learner a network. The compiled form runs on CPUs and NVIDIA GPUs, and the torch form
+    anywhere.
     """
     rows, _, units = start.shape
-    if evidence_rows is None:
-        evidence_rows = torch.arange(len(evidence), device=start.device)
-    # The compiled loops do not check their indices.
-    if len(evidence_rows) != rows or evidence_rows.max() >= len(evidence):
-        raise ValueError("Each row of `start` needs one sequence of evidence.")
-    samples, network = units if output is None else output.shape[-1], output is not None
-    if evidence.shape[1:] != (target.shape[1], samples) or len(target) != rows:
-        raise ValueError("The shapes of `start`, `evidence` and `target` do not agree.")
+    (_, trials, samples), network = stimuli.evidence.shape, output is not None
+    layer = start.detach() if output is None else output.expand(rows, units, samples)
+    if (
+        len(stimuli.target) != rows
+        or layer.shape[2] != samples
+        or offset.shape[1] not in (1, trials)
+    ):
+        raise ValueError("The shapes of `start`, `offset` and `stimuli` do not agree.")
+    learns, rate = rate is not None, start.detach() if rate is None else rate.expand(start.shape)
+    if network and (idle := -units % NETWORK_LANES):
+        start, rate, layer = (
+            pad(start, (0, idle)),
+            pad(rate, (0, idle)),
+            pad(layer, (0, 0, 0, idle)),
+        )
     tensors = (
         start,
-        rate.expand(start.shape),
+        rate,
         decay.expand(start.shape[:2]),
-        start.detach() if output is None else output.expand(rows, units, samples),
-        offset.expand(target.shape),
-        target,
-        evidence.detach(),
+        layer,
+        offset.expand(rows, -1),
     )
-    inputs: Any = (*(x.to(start.dtype).contiguous() for x in tensors), evidence_rows, network)
-    if not (compiled and (start.is_cpu or start.is_cuda)):
-        logits, drive = _torch_scan(*inputs)
-        return Scanned(logits, lambda: drive)
-    # A network's adjoint reads the drive. A GPU is handed no empty array, which has no address.
-    logits, drive, *_ = CompiledScan.apply(*inputs, network or start.is_cuda)
-    return Scanned(logits, lambda: drive if len(drive) else CompiledScan.apply(*inputs, True)[1])
+    dtype = stimuli.evidence.dtype
+    inputs: Any = (*(x.to(dtype).contiguous() for x in tensors), stimuli, network, learns)
+    run: Any = CompiledScan.apply if compiled and (start.is_cpu or start.is_cuda) else _torch_scan
+    return Scanned(
+        lambda: run(*inputs, False)[0], lambda: run(*inputs, True)[1][..., :units].detach()
+    )
 
 
 def _torch_scan(
@@ -87,15 +84,16 @@ def _torch_scan(
     decay: Tensor,
     output: Tensor,
     offset: Tensor,
-    target: Tensor,
-    evidence: Tensor,
-    evidence_rows: Tensor,
+    stimuli: Stimuli,
     network: bool,
+    learns: bool,
+    _wants_drive: bool,
 ) -> tuple[Tensor, Tensor]:
     logits, drives = [], []
-    keep = 1 - decay[..., None]
-    features = evidence[evidence_rows] @ output.mT if network else evidence[evidence_rows]
-    trials = (features, offset, target.nan_to_num(), ~target.isnan())
+    keep, target = 1 - decay[..., None], stimuli.target
+    evidence = stimuli.evidence[stimuli.sources.to(state.device)]
+    features = evidence @ output.mT if network else evidence
+    trials = (features, offset.expand_as(target), target.nan_to_num(), ~target.isnan() & learns)
     for feature, shift, side, feedback in zip(*(x.unbind(1) for x in trials), strict=True):
         drive = state.sum(1)
         gated = feature * (drive > 0) if network else feature
@@ -103,5 +101,5 @@ def _torch_scan(
         error = (logit.sigmoid() - side) * feedback
         state = keep * state - rate * (error[:, None] * gated)[:, None]
         logits.append(logit)
-        drives.append(drive.detach())
+        drives.append(drive)
     return torch.stack(logits, 1), torch.stack(drives, 1)

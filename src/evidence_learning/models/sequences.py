@@ -1,7 +1,7 @@
 """Trials as tensors."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,16 +13,8 @@ from torch import Tensor
 from evidence_learning.data.columns import evidence_matrix, trial_durations
 from evidence_learning.data.dataset import Dataset
 
-# Evidence values in one batch. It bounds memory, and keeps a batch within the CPU's cache.
-_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 600_000, 30_000_000
-
 CPU = torch.device("cpu")
 EVERY_FOLD = -1
-
-
-def batch_values(device: torch.device) -> int:
-    """How many values of evidence to work on at once."""
-    return _CPU_BATCH_VALUES if device.type == "cpu" else _GPU_BATCH_VALUES
 
 
 def fold_mask(folds: Iterable[int]) -> int:
@@ -51,6 +43,7 @@ class Sequences:
     """Where a model's likelihood is computed. The tensors above stay on the CPU."""
     summaries: dict[Any, Any] = field(default_factory=dict)
     """What `Batch.per_participant` has computed so far."""
+    _placed: dict[Any, Tensor] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_trials(
@@ -82,22 +75,23 @@ class Sequences:
         )
 
     @cached_property
+    def sample_count(self) -> Tensor:
+        """[participant, trial]"""
+        return self.present.sum(2)
+
+    @cached_property
     def strength(self) -> Tensor:
         """[participant, trial]: the mean of each trial's samples."""
-        return self.evidence.sum(2) / self.present.sum(2).clamp(min=1)
+        return self.evidence.sum(2) / self.sample_count.clamp(min=1)
 
     @property
     def exists(self) -> Tensor:
         """[participant, trial]: false for padding."""
         return torch.arange(self.target.shape[1]) < self.lengths[:, None]
 
-    def in_folds(self, rows: Tensor, folds: Tensor | int) -> Tensor:
-        """[row, trial]: whether each trial is in the row's `fold_mask`."""
-        masks = torch.as_tensor(folds).to(self.fold).reshape(-1, 1)
-        return (masks & self._fold_bit.index_select(0, rows.to(masks.device))).bool()
-
     @cached_property
-    def _fold_bit(self) -> Tensor:
+    def fold_bit(self) -> Tensor:
+        """[participant, trial]: the `fold_mask` of each trial's own fold."""
         return 2**self.fold
 
     @cached_property
@@ -105,17 +99,8 @@ class Sequences:
         """[participant, trial]: the response, and 0 if it is not scored."""
         return self.response * self.scored
 
-    def on(self, device: torch.device) -> Self:
-        """These sequences with their tensors on the CPU, or on the fit's device."""
-        return self if device.type == "cpu" else self._on_device
-
-    @cached_property
-    def _on_device(self) -> Self:
-        tensors = {f.name: x for f in fields(self) if torch.is_tensor(x := getattr(self, f.name))}
-        moved: dict[str, Any] = {name: x.to(self.device) for name, x in tensors.items()}
-        return replace(self, **moved)
-
-    def chunks(self, count: int) -> Iterator[slice]:
-        """Slices that split `count` sequences into batches of bounded size."""
-        size = max(1, batch_values(self.device) // self.evidence[0].numel())
-        return (slice(start, start + size) for start in range(0, count, size))
+    def placed(self, name: str, dtype: torch.dtype | None = None) -> Tensor:
+        """One of the tensors above on the fit's device, converted once."""
+        if (name, dtype) not in self._placed:
+            self._placed[name, dtype] = getattr(self, name).to(self.device, dtype)
+        return self._placed[name, dtype]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evidence_learning.data.columns import sample_names, side_of
 from evidence_learning.models.bounded_rational import CLICK_PROBABILITY, rate_profile
 from evidence_learning.models.scan import Scanned, scan
+from evidence_learning.models.stimuli import Stimuli
 from evidence_learning.simulation.settings import CohortSettings
 
 _TIMEOUT_SHARE = 0.003
@@ -23,7 +24,7 @@ def simulate_cohort(settings: CohortSettings, seed: int) -> pd.DataFrame:
     random = np.random.default_rng(seed)
     shape = (settings.participants, settings.trials)
     clicks = draw_clicks(random, settings)
-    probability = run_gated_learners(random, clicks).logits.sigmoid().numpy()
+    probability = run_gated_learners(random, clicks).logits().sigmoid().numpy()
     choice = (random.random(shape) < probability).astype(float)
     rt = _reaction_times(random, np.abs(clicks.sum(-1)))
     timeout = random.random(shape) < _TIMEOUT_SHARE
@@ -68,13 +69,13 @@ def run_gated_learners(random: np.random.Generator, clicks: NDArray[np.float64])
         return torch.from_numpy(random.lognormal(np.log(median), log_sd, participants))
 
     profile = rate_profile(samples, steepness=around(1.2, 0.15), onset=around(4.0, 0.15))
+    target = torch.from_numpy(side_of(clicks.sum(-1)))
     return scan(
         start=around(0.1, 0.3)[:, None, None].expand(-1, 1, samples),
         rate=(around(0.02, 0.4)[:, None] * profile)[:, None],
         decay=around(0.003, 0.4)[:, None],
-        evidence=torch.from_numpy(clicks),
         offset=torch.from_numpy(random.normal(0, 0.15, (participants, 1))),
-        target=torch.from_numpy(side_of(clicks.sum(-1))),
+        stimuli=Stimuli(torch.from_numpy(clicks), torch.arange(participants), target),
     )
 
 

@@ -49,7 +49,7 @@ def simulate_kind(
         clicks[:] = clicks[0]
     if kind.learns:
         learned = run_gated_learners(random, clicks)
-        logits, weights = learned.logits.numpy(), learned.drive.numpy()
+        logits, weights = learned.logits().numpy(), learned.drive().numpy()
     else:
         weights, bias = _blind_weights(random, kind, size)
         logits = (weights * clicks).sum(2) + bias

@@ -16,6 +16,7 @@ class DirectSettings(KernelSettings, LearnerSettings):
 class DirectLearner(Model):
     settings_type = DirectSettings
     settings: DirectSettings
+    holds_samples = False
     needs_feedback = True
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
@@ -31,10 +32,10 @@ class DirectLearner(Model):
         return [{"learning_rate": 0.0}, fast]
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
-        return self._scan(values, batch).logits
+        return self._scan(values, batch).logits()
 
     def weights(self, values: Values, batch: Batch) -> Tensor:
-        return self._scan(values, batch).drive
+        return self._scan(values, batch).drive()
 
     def _scan(self, values: Values, batch: Batch) -> Scanned:
         return learn_weights(

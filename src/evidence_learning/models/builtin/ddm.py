@@ -3,15 +3,13 @@
 import torch
 from torch import Tensor
 
-from evidence_learning.models.absorption import upper_probability
+from evidence_learning.models.absorption import Accumulator, upper_probability
 from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.priors import lapse, log_normal
 from evidence_learning.models.special import exprel
 from evidence_learning.models.starts import MultiStartSettings, spread_starts
 
-# A barrier this far away is off every grid.
-_FAR = 1e15
 _SEARCH_NODES, _ROUGH_NODES = 24, 12
 
 
@@ -81,16 +79,11 @@ class PulseAccumulator(Model):
         if dataset.ragged and dataset.timing.align == "end":
             evidence = evidence.gather(2, (~batch.present).byte().argsort(dim=2, stable=True))
         mean, variance, retained = self._moments(values, evidence.mT)
-        # Step 0 is the start. At a trial's last step the choice criterion replaces the bound.
-        step = torch.arange(mean.shape[1])[:, None]
-        last = batch.present.sum(2)[:, None] if dataset.ragged else dataset.samples
-        bound = values["bound"][:, None, None].to(dtype)
-        criterion = values["bias"][:, None, None].to(dtype).clamp(-bound, bound)
-        upper = torch.where(step == last, criterion, bound).where(step <= last, _FAR)
-        sd = variance.sqrt()
-        correlation = (retained * sd.roll(1, 1) / sd).where((step > 0) & (step <= last), 1.0)
-        wanted = batch.response != 0 if nodes else None  # a search needs only its training trials
-        right = upper_probability(-bound, upper, mean, sd, correlation, nodes, wanted).double()
+        bound = values["bound"]
+        constants = torch.stack([bound, values["bias"].clamp(-bound, bound), retained], 1)
+        course = Accumulator(mean, variance, constants.to(dtype), batch.sample_count)
+        # A search needs only its training trials.
+        right = upper_probability(course, nodes, batch.response != 0 if nodes else None).double()
         lapses = values["lapse"][:, None]
         return torch.logit((1 - lapses) * right + lapses / 2, eps=1e-6)
 
@@ -114,4 +107,4 @@ class PulseAccumulator(Model):
         # Clicks all have one size, so one trial's variance then stands for every trial's.
         sizes = evidence[..., :1] if self.dataset.clicks and not self.dataset.ragged else evidence
         variance = torch.baddbmm(internal.to(evidence), sensory.to(evidence), sizes**2)
-        return effect.to(evidence) @ evidence, variance, leak.exp().to(evidence)
+        return effect.to(evidence) @ evidence, variance, leak.exp().flatten()

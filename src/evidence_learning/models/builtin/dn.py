@@ -11,6 +11,7 @@ from torch import Tensor
 from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import flat_weight, side_bias
+from evidence_learning.models.normalisation import shaped_evidence
 from evidence_learning.models.priors import log_normal
 from evidence_learning.models.starts import MultiStartSettings, spread_starts
 
@@ -25,6 +26,7 @@ class NormalisationSettings(MultiStartSettings):
 class DivisiveNormalisation(Model):
     settings_type = NormalisationSettings
     settings: NormalisationSettings
+    holds_samples = False
     needs_samples = True
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
@@ -52,11 +54,11 @@ class DivisiveNormalisation(Model):
         return spread_starts(self.parameters(0.0), reach, self.settings.starts, self.seed)
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
-        shape, centre, spread = self._shape(values, batch)
+        shaped, centre, spread = self._shape(values, batch)
         gain = values["weight_sd"] / spread
-        weights = gain[:, None, None] * (shape - centre[:, None, None])
-        weights = weights + values["mean_weight"][:, None, None]
-        return torch.einsum("rts,rts->rt", weights, batch.evidence) + values["bias"][:, None]
+        flat = (values["mean_weight"] - gain * centre)[:, None]
+        summed = batch.strength * batch.sample_count
+        return gain[:, None] * shaped + flat * summed + values["bias"][:, None]
 
     def derived(self, values: Values, batch: Batch) -> Values:
         _, centre, spread = self._shape(values, batch)
@@ -68,27 +70,8 @@ class DivisiveNormalisation(Model):
         }
 
     def _shape(self, values: Values, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """`exp(-time left / tau_R) / (1 + G)` for each sample, and its mean and SD by row."""
-        if self.dataset.clicks and not self.dataset.ragged:
-            # Every trial then drives the circuit alike, so one stands for all.
-            size = present = torch.ones(1, 1, self.dataset.samples, dtype=torch.float64)
-        else:
-            size, present = batch.evidence.abs(), batch.present.double()
+        """Each trial's sum of evidence times shape, and the shape's mean and SD by row."""
         dt = self.dataset.timing.sample_interval
-        rate_r, rate_g = (dt / values[tau][:, None] for tau in ("tau_r", "tau_g"))
-        # G sees only R_L + R_R, which follows the size of the evidence whatever its side.
-        activity = inhibition = torch.zeros_like(rate_r)
-        divisors = []
-        for sample in size.permute(2, 0, 1).contiguous():
-            activity, inhibition = (
-                torch.lerp(activity, sample / (1 + inhibition), rate_r),
-                torch.lerp(inhibition, values["omega"][:, None] * activity, rate_g),
-            )
-            divisors.append(inhibition.expand_as(activity))
-        samples_left = present.flip(2).cumsum(2).flip(2)
-        shape = torch.exp(-samples_left * rate_r[..., None]) / (1 + torch.stack(divisors, 2))
-
-        share = present / present.sum((1, 2), keepdim=True)
-        centre = (shape * share).sum((1, 2))
-        variance = ((shape - centre[:, None, None]) ** 2 * share).sum((1, 2))
-        return shape, centre, (variance + (1e-6 * centre) ** 2).sqrt()
+        circuit = torch.stack([dt / values["tau_r"], dt / values["tau_g"], values["omega"]], 1)
+        shaped, centre, square = shaped_evidence(circuit, batch)
+        return shaped, centre, (square - centre**2 + (1e-6 * centre) ** 2).sqrt()

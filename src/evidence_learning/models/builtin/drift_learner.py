@@ -24,23 +24,22 @@ class DriftLearner(Drift):
     def parameters(self, strength: float) -> dict[str, Parameter]:
         rate, decay = self.settings.learning_rate(self.dataset.samples), self.settings.decay()
         return super().parameters(strength) | {
-            "learning_rate": replace(rate, scale=4 * rate.scale, shared=True),
-            "decay": replace(decay, start=min(0.01, decay.upper), scale=0.02, shared=True),
+            "learning_rate": replace(rate, shared=True),
+            "decay": replace(decay, start=min(0.01, decay.upper), scale=0.005, shared=True),
             "relative_rate": log_normal(1, 0.5, 1, (0.2, 3)),
         }
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
-        return self._scan(values, batch).logits
+        return self._scan(values, batch).logits()
 
     def weights(self, values: Values, batch: Batch) -> Tensor:
-        return super().weights(values, batch) + self._scan(values, batch).drive
+        return super().weights(values, batch) + self._scan(values, batch).drive()
 
     def _scan(self, values: Values, batch: Batch) -> Scanned:
         return scan(
             start=values["weights"].new_zeros(len(batch.rows), 1, self.dataset.samples),
             rate=(values["learning_rate"] * values["relative_rate"])[:, None, None],
             decay=values["decay"],
-            evidence=batch.evidence,
             offset=super().logits(values, batch),
-            target=batch.target,
+            stimuli=batch.stimuli(values["weights"].dtype),
         )

@@ -19,6 +19,7 @@ class GatedSettings(MultiStartSettings, LearnerSettings):
 class GatedLearner(Model):
     settings_type = GatedSettings
     settings: GatedSettings
+    holds_samples = False
     needs_samples = needs_feedback = True
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
@@ -41,10 +42,10 @@ class GatedLearner(Model):
         return [gate | fast if number % 2 else gate for number, gate in enumerate(gates)]
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
-        return self._scan(values, batch).logits
+        return self._scan(values, batch).logits()
 
     def weights(self, values: Values, batch: Batch) -> Tensor:
-        return self._scan(values, batch).drive
+        return self._scan(values, batch).drive()
 
     def _scan(self, values: Values, batch: Batch) -> Scanned:
         profile = rate_profile(self.dataset.samples, values["gate_steepness"], values["gate_onset"])

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model, Parameter, Values
+from evidence_learning.models.leaky_sum import leaky_sum
 from evidence_learning.models.mode_learning import (
     course,
     learning_parameters,
@@ -22,6 +23,8 @@ from evidence_learning.models.sequences import Sequences
 
 
 class Integrator(Model):
+    holds_samples = False
+
     def parameters(self, strength: float) -> dict[str, Parameter]:
         learning = learning_parameters(
             self.dataset, strength, duration=1, free_leak=self.dataset.samples > 1
@@ -32,9 +35,6 @@ class Integrator(Model):
         return learning_starts(self.dataset)
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
-        return probit_logits((self._weights(values, batch) * batch.evidence).sum(2), values)
-
-    def _weights(self, values: Values, batch: Batch) -> Tensor:
         noise, stimuli = zip(*batch.per_participant(_task), strict=True)
         rate = values["learning_rate"]
         gain, leak = course(
@@ -45,13 +45,8 @@ class Integrator(Model):
             list(stimuli),
             batch.target.shape[1],
         )
-        present = batch.present if self.dataset.ragged else batch.present[:1, :1]
-        time_left = (
-            present.sum(2, keepdim=True) - present.cumsum(2)
-        ).double() / self.dataset.samples
-        return (gain / torch.tensor(noise)[:, None])[..., None] * torch.exp(
-            leak[..., None] * time_left
-        )
+        summed = leaky_sum(torch.exp(leak / self.dataset.samples), batch)
+        return probit_logits(gain * summed / torch.tensor(noise)[:, None], values)
 
 
 def _task(sequences: Sequences, row: int) -> tuple[float, NDArray]:

@@ -1,0 +1,78 @@
+"""What learners are shown, and how their rows are dealt to lanes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+VECTOR_BYTES = 64
+GPU_LANES = 32
+
+
+def lane_count(numbers: Tensor) -> int:
+    """How many such numbers their device works on in one step."""
+    return VECTOR_BYTES // numbers.element_size() if numbers.is_cpu else GPU_LANES
+
+
+class Groups(NamedTuple):
+    """Rows that are computed together. A group that is not full repeats its last row."""
+
+    members: Tensor
+    """[group, lane]"""
+    evidence: Tensor
+    """[source, trial, position, lane], with a single lane if each group shares a sequence."""
+    sources: Tensor
+    """[group]"""
+
+
+@dataclass(frozen=True)
+class Stimuli:
+    """The evidence and feedback of each row. Rows may share a sequence of evidence."""
+
+    evidence: Tensor
+    """[source, trial, position]"""
+    sources: Tensor
+    """[row], on the CPU."""
+    target: Tensor
+    """[row, trial], with NaN for no feedback."""
+
+    def __post_init__(self) -> None:
+        # The compiled loops do not check their indices.
+        if self.target.shape != (len(self.sources), self.evidence.shape[1]):
+            raise ValueError("The shapes of `evidence`, `sources` and `target` do not agree.")
+        if not 0 <= self.sources.min() <= self.sources.max() < len(self.evidence):
+            raise ValueError("Each row needs one sequence of evidence.")
+
+    @cached_property
+    def one_by_one(self) -> Groups:
+        """A group for each row."""
+        device = self.evidence.device
+        members = torch.arange(len(self.sources), device=device)[:, None]
+        return Groups(members, self.evidence[..., None].contiguous(), self.sources.to(device))
+
+    @cached_property
+    def in_lanes(self) -> Groups:
+        """Neighbours that share a sequence go together, unless most lanes would then be idle."""
+        lanes, sources = lane_count(self.evidence), self.sources.numpy()
+        members = _dealt(np.flatnonzero(np.diff(sources, prepend=-1)), len(sources), lanes)
+        device, evidence, own = (
+            self.evidence.device,
+            self.evidence[..., None],
+            sources[members[:, 0]],
+        )
+        if len(members) > 2 * -(-len(sources) // lanes):
+            members = _dealt(np.zeros(1, int), len(sources), lanes)
+            evidence = self.evidence[torch.as_tensor(sources[members])].permute(0, 2, 3, 1)
+            own = np.arange(len(members))
+        rows, sequences = (torch.as_tensor(x, device=device) for x in (members, own))
+        return Groups(rows, evidence.contiguous(), sequences)
+
+
+def _dealt(starts: np.ndarray, rows: int, lanes: int) -> np.ndarray:
+    """The rows as [group, lane], with a new group beginning at each of `starts`."""
+    runs = zip(starts.tolist(), [*starts[1:].tolist(), rows], strict=True)
+    spans = np.array([(top, end - 1) for first, end in runs for top in range(first, end, lanes)])
+    return np.minimum(spans[:, :1] + np.arange(lanes), spans[:, 1:])

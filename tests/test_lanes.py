@@ -1,0 +1,55 @@
+"""The vector arithmetic of compiled loops, against NumPy."""
+
+import math
+
+import numba
+import numpy as np
+import pytest
+import torch
+from support import everyone, prepare, static_cohort
+
+from evidence_learning.models.lanes import own_lane, sum_over_lanes
+from evidence_learning.models.leaky_sum import leaky_sum
+
+
+@numba.njit
+def exp_in_place(numbers):
+    lanes = own_lane(numbers, 8)
+    for n in range(len(lanes)):
+        lanes[n] = math.exp(lanes[n])
+
+
+@pytest.mark.parametrize(("real", "reach"), [(np.float32, 87), (np.float64, 708)])
+def test_exp_is_as_accurate_as_its_argument(real, reach):
+    x = (reach * np.random.default_rng(0).uniform(-1, 1, (5000, 8)) ** 5).astype(real)
+    exp_in_place(found := x.copy())
+    error = np.abs(found / np.exp(x.astype(np.longdouble)) - 1)
+    assert (error < (2 + np.abs(x)) * np.finfo(real).eps).all()
+
+
+def test_exp_keeps_nan_and_saturates():
+    exp_in_place(x := np.array([[np.nan, np.inf, 1e4, -np.inf, -1e4, 0, 0, 0]]))
+    assert np.isnan(x[0, 0])
+    np.testing.assert_allclose(1 / (1 + x[0, 1:6]), [0, 0, 1, 1, 0.5], atol=1e-300)
+
+
+def test_lanes_keep_their_array_alive():
+    @numba.njit
+    def total(size):
+        lanes, result = own_lane(np.ones((size, 8)), 8), np.zeros((1, 1))
+        other = np.full((size, 8), 7.0)  # it would take the place of a freed array
+        own_lane(result, 1)[0] = sum_over_lanes(lanes[size - 1])
+        return result[0, 0], other.sum()
+
+    assert total(20) == (8, 7 * 160)
+
+
+@pytest.mark.parametrize("align", ["start", "end"])
+def test_the_leaky_sum_and_its_gradient_on_unequal_trials(align):
+    table = static_cohort(np.ones(5), 2, 61).drop(range(55, 61))
+    table.loc[::3, ["x4", "x5"]] = np.nan
+    batch = everyone(prepare(table, "lr", timing={"align": align})[1])
+    retained = torch.linspace(0.5, 1.2, 122, dtype=torch.float64).view(2, 61).requires_grad_()
+    later = batch.present.sum(2, keepdim=True) - batch.present.cumsum(2)
+    both = leaky_sum(retained, batch), (retained[..., None] ** later * batch.evidence).sum(2)
+    torch.testing.assert_close(*((x, torch.autograd.grad(x.sin().sum(), retained)) for x in both))
