@@ -12,10 +12,10 @@ import torch
 from timing import Match, prepare, timed
 
 from evidence_learning import simulate
-from evidence_learning.fitting.likelihood import choice_nll, select_rows, shared_names
+from evidence_learning.fitting.likelihood import choice_nll, select_rows
 from evidence_learning.fitting.pooled_loss import PooledLoss
 from evidence_learning.fitting.solution import Case
-from evidence_learning.models.batch import Batch, chunks
+from evidence_learning.models.batch import everyone_in_batches
 from evidence_learning.models.sequences import CPU, EVERY_FOLD
 
 # The peers' losses are written once, for either library. Participants lie along the last axis,
@@ -80,13 +80,12 @@ class _Problem:
         values = start.values(start.start(), 0)
         values["decay"] = values["decay"] + 0.002
         self.values = {key: x.float().requires_grad_() for key, x in values.items()}
-        self.batches = [
-            (chunk, Batch(self.sequences, start.rows[chunk]))
-            for chunk in chunks(self.sequences, len(start.rows), by_sample=self.model.holds_samples)
-        ]
+        self.batches = list(
+            everyone_in_batches(self.sequences, EVERY_FOLD, by_sample=self.model.holds_samples)
+        )
 
     def ours(self) -> dict:
-        shared = shared_names(self.model)
+        shared = self.model.shared_names
         for x in self.values.values():
             x.grad = None
         for chunk, batch in self.batches:

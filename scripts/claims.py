@@ -6,6 +6,7 @@ import pandas as pd
 
 from evidence_learning.analysis.below_chance import below_chance
 from evidence_learning.analysis.claims.fragility import rests_on
+from evidence_learning.analysis.claims.learning import RESIDUAL_MODELS
 from evidence_learning.analysis.claims.study import Learner, study_claims
 from evidence_learning.analysis.claims.verdicts import (
     claims_table,
@@ -24,9 +25,12 @@ if TYPE_CHECKING:
 with job(snakemake) as work:
     files, seed = snakemake.input, work.settings["seed"]
     dataset = Dataset.load(files.dataset)
-    trials, scores, predictions = map(
-        pd.read_parquet, (files.trials, files.scores, files.predictions)
-    )
+    trials, scores = map(pd.read_parquet, (files.trials, files.scores))
+
+    def predicted_by(*models: str) -> pd.DataFrame:
+        return pd.read_parquet(files.predictions, filters=[("model", "in", models)])
+
+    predictions = predicted_by(*RESIDUAL_MODELS)
     regression = Kernels.from_regression(pd.read_parquet(files.windows))
     stretches = below_chance(trials)
     suspects = {"participants": list(stretches["participant"]), "groups": []}
@@ -47,6 +51,6 @@ with job(snakemake) as work:
         (measures_table(claims), snakemake.output.measures),
         (individual_table(claims), snakemake.output.individual),
         (stretches, snakemake.output.stretches),
-        (gains(scores, predictions, stretches), snakemake.output.gains),
+        (gains(scores, map(predicted_by, scores), stretches), snakemake.output.gains),
     ):
         write_csv(table, path, simulated=dataset.simulated)

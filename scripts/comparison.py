@@ -7,18 +7,17 @@ import pandas as pd
 from evidence_learning.analysis.comparison import comparison, pairwise, participant_scores
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.jobs import job
-from evidence_learning.storage import write_csv
+from evidence_learning.storage import join_parquet, write_csv
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake):
     simulated = Dataset.load(snakemake.input.dataset).simulated
-    predictions = pd.concat(map(pd.read_parquet, snakemake.input.predictions), ignore_index=True)
     fits = pd.concat(map(pd.read_parquet, snakemake.input.fits), ignore_index=True)
-    scores = participant_scores(predictions, fits)
+    scores = participant_scores(map(pd.read_parquet, snakemake.input.predictions), fits)
 
-    predictions.to_parquet(snakemake.output.predictions, index=False)
+    join_parquet(snakemake.input.predictions, snakemake.output.predictions)
     scores.to_parquet(snakemake.output.scores)
     write_csv(comparison(scores, fits), snakemake.output.comparison, simulated=simulated)
     write_csv(pairwise(scores), snakemake.output.pairwise, simulated=simulated)

@@ -20,11 +20,8 @@ with job(snakemake) as work:
     files, output = snakemake.input, snakemake.output
     model = load_model("ode", files.dataset, work.settings)
     assert isinstance(model, LearningOde)
-    predictions, fits = (
-        pd.concat(map(pd.read_parquet, paths), ignore_index=True)
-        for paths in (files.predictions, files.fits)
-    )
-    scores = participant_scores(predictions, fits)
+    fits = pd.concat(map(pd.read_parquet, files.fits), ignore_index=True)
+    scores = participant_scores(map(pd.read_parquet, files.predictions), fits)
     parameters = pd.read_parquet(files.parameters, filters=[("fold", "==", ALL_TRIALS)])
     fitted = FittedOde(model, pd.read_parquet(files.trials), parameters)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 with job(snakemake):
     simulated = Dataset.load(snakemake.input.dataset).simulated
     trials, exclusions = map(pd.read_parquet, (snakemake.input.trials, snakemake.input.exclusions))
-    write_csv(quality(trials), snakemake.output.table, simulated=simulated)
-    found = pd.DataFrame({"warning": concerns(trials, exclusions)}, dtype="str")
+    measured = quality(trials)
+    write_csv(measured, snakemake.output.table, simulated=simulated)
+    found = pd.DataFrame({"warning": concerns(trials, measured, exclusions)}, dtype="str")
     write_csv(found, snakemake.output.concerns, simulated=simulated)

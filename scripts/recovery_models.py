@@ -7,6 +7,7 @@ import torch
 from evidence_learning.jobs import job
 from evidence_learning.recovery.bench import Methods
 from evidence_learning.recovery.confusion import fit_back
+from evidence_learning.recovery.plan import rivals
 from evidence_learning.simulation.settings import CohortSettings
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ with job(snakemake) as work:
         trials=settings["recovery.trials"],
         samples=settings["simulation.samples"],
     )
-    rivals = settings["recovery.models"] if model in settings["recovery.models"] else []
-    confusion, parameters = fit_back(model, rivals, size, Methods.of(settings))
+    others = rivals(model, settings["recovery.models"])
+    confusion, parameters = fit_back(model, others, size, Methods.of(settings))
     confusion.to_parquet(snakemake.output.confusion)
     parameters.to_parquet(snakemake.output.parameters)

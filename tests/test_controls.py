@@ -197,7 +197,7 @@ def test_a_gain_inside_a_stretch_is_not_counted_outside_it():
     )
     scores = pd.DataFrame({"lr": np.log(2), "lr_history": np.log(2) / 2}, ["a"])
     stretch = pd.DataFrame({"participant": ["a"], "first_trial": 1, "last_trial": 1})
-    row = gains(scores, predictions, stretch).iloc[0]
+    row = gains(scores, [predictions], stretch).iloc[0]
     assert [row["gain"], row["gain_outside_stretches"]] == pytest.approx([np.log(2) / 2, 0])
 
 

@@ -154,7 +154,7 @@ def test_a_failed_fit_is_named_and_leaves_every_models_mean(monkeypatch):
         columns=["participant", "model", "fold"],
     ).assign(converged=[True] * 4 + [False, True])
     fits["status"] = np.where(fits["converged"], "converged", "failed")
-    result = comparison(participant_scores(predictions, fits), fits).set_index("model")
+    result = comparison(participant_scores([predictions], fits), fits).set_index("model")
     others = predictions.query("model == 'lr' and participant != 'simulated-002'")
     assert result.loc["lr", "nll"] == pytest.approx(mean_nll(others))
     assert result["participants"].tolist() == [2, 2]

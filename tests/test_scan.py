@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import everyone, prepare, same_for_all, static_cohort
 
-from evidence_learning.fitting.likelihood import choice_nll, select_rows, shared_names
+from evidence_learning.fitting.likelihood import choice_nll, select_rows
 from evidence_learning.models.scan import scan
 from evidence_learning.models.stimuli import Stimuli
 
@@ -57,7 +57,7 @@ def awkward_cohort(participants):
 @pytest.mark.parametrize("name", LITERAL)
 def test_learners_match_the_papers_equations(name, participants):
     model, sequences = prepare(awkward_cohort(participants), name)
-    shared, generator = shared_names(model), torch.Generator().manual_seed(1)
+    shared, generator = model.shared_names, torch.Generator().manual_seed(1)
     values = {}
     for key, parameter in model.parameters(1.0).items():
         shape = parameter.shape if parameter.shared else (participants, *parameter.shape)

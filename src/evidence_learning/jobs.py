@@ -1,5 +1,6 @@
 """What every job script does around its work."""
 
+import ctypes
 import gc
 import logging
 import re
@@ -7,7 +8,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,6 +33,7 @@ class Work:
 def job(snakemake: Any) -> Iterator[Work]:
     """Log the work, record what it produced, and end on a user's error without a traceback."""
     gc.freeze()  # what the imports made never becomes garbage, so it need not be searched
+    _keep_freed_memory()
     logger = logging.getLogger("evidence_learning")
     logger.setLevel(logging.INFO)
     logger.addHandler(logging.StreamHandler())
@@ -65,6 +67,14 @@ def _recorded(snakemake: Any) -> Iterator[Work]:
     yield work
     record |= {"outputs": digests(snakemake.output, folder), **vars(work)}
     leave_record(folder, record | {"seconds": round(time.time() - began, 1), "peak_mb": _peak_mb()})
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each step's tensors back to the system, which costs a tenth of a fit."""
+    trim_threshold, mmap_threshold = -1, -3
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**28)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
 
 
 def _peak_mb() -> int | None:

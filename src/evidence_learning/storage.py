@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 _FORMULA_SIGN = r"[=+\-@\t\r]"
 
@@ -27,6 +28,13 @@ def read_csv(path: str | Path) -> pd.DataFrame:
     )
     table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
     return table.replace(dict.fromkeys(text, f"^'(?={_FORMULA_SIGN})"), "", regex=True)
+
+
+def join_parquet(parts: list[str], path: str | Path) -> None:
+    """Write tables that have the same columns as one file, holding only one of them at a time."""
+    with pq.ParquetWriter(path, pq.read_schema(parts[0]).remove_metadata()) as file:
+        for part in parts:
+            file.write_table(pq.read_table(part))
 
 
 def model_of(path: str) -> str:

@@ -1,10 +1,10 @@
 # A job's recipe is its settings and a digest of its code. Snakemake reruns a job when that changes.
 from evidence_learning.models.registry import model_file
 from evidence_learning.provenance.code import code_digest, portable_name
-from evidence_learning.recovery.plan import CALIBRATION_MODELS
+from evidence_learning.recovery.plan import CALIBRATION_MODELS, rivals
 from evidence_learning.report.summary import TEMPLATES, caption
 
-SETTINGS = CONFIG.by_key()
+SETTINGS = RUN.settings
 LOAD_SCRIPT = "simulate" if CONFIG.data.simulated else "read"
 COHORT_SETTINGS = ["simulation.samples", "cross_validation", "seed"]
 PAGE_SOURCES = [*TEMPLATES, *map(caption, FIGURES + THEORY_FIGURES)]
@@ -42,6 +42,6 @@ def load_recipe(wildcards):
 
 
 def fit_back_recipe(wildcards):
-    rivals = CONFIG.recovery.models if wildcards.model in CONFIG.recovery.models else []
+    others = rivals(wildcards.model, CONFIG.recovery.models)
     keys = [*COHORT_SETTINGS, "recovery.participants", "recovery.trials", "recovery.models"]
-    return recipe("recovery_models", *keys, models=[wildcards.model, *rivals])(wildcards)
+    return recipe("recovery_models", *keys, models=[wildcards.model, *others])(wildcards)

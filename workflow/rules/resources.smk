@@ -32,7 +32,8 @@ def study_size(wildcards, input):
     dataset = Dataset.load(input.dataset)
     people = dataset.participants
     if wildcards.get("job"):
-        people = people[job_slices(model_type(CONFIG.entry(wildcards.model)), wildcards.job)[0]]
+        pooled = model_type(CONFIG.entry(wildcards.model)).pooled
+        people = people[job_slices(wildcards.job, pooled=pooled)[0]]
     return len(people) * dataset.most_trials * (dataset.samples + TRIAL_OVERHEAD), 1
 
 

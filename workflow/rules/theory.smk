@@ -1,35 +1,20 @@
-rule nonlinear_network:
+rule network:
     output:
-        table=THEORY / "figures" / "nonlinear.csv",
+        table=THEORY / "figures" / "{network}.csv",
     log:
-        LOGS / "theory" / "nonlinear_network.log",
+        LOGS / "theory" / "{network}_network.log",
+    wildcard_constraints:
+        network="linear|nonlinear",
     conda:
         ENVIRONMENT
     resources:
         **NETWORK_NEEDS,
     params:
-        recipe=recipe("nonlinear_network", "theory.mode", "theory.networks", "seed"),
+        recipe=recipe("network", "theory.mode", "theory.networks", "seed"),
     message:
-        "Training the nonlinear network"
+        "Training the {wildcards.network} network"
     script:
-        script_file("nonlinear_network")
-
-
-rule linear_network:
-    output:
-        table=THEORY / "figures" / "linear.csv",
-    log:
-        LOGS / "theory" / "linear_network.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        **NETWORK_NEEDS,
-    params:
-        recipe=recipe("linear_network", "theory.mode", "theory.networks", "seed"),
-    message:
-        "Training the linear network"
-    script:
-        script_file("linear_network")
+        script_file("network")
 
 
 rule sweep:

@@ -32,7 +32,10 @@ def predictive_checks(
     settings: AnalysisSettings,
 ) -> pd.DataFrame:
     """The table of the checks figure. `simulated` has each model's choices as [run, trial]."""
-    parts = []
+    net = pd.Series(net_evidence(evidence_matrix(trials)), trials.index)
+    few = net.nunique() <= _PSYCHOMETRIC_BINS
+    bins = net if few else pd.qcut(net, _PSYCHOMETRIC_BINS, labels=False, duplicates="drop")
+    trials, parts = trials.assign(bin=net.groupby(bins).transform("mean")), []
     for source, runs in {OBSERVED: trials["choice"].to_numpy()[None], **simulated}.items():
         each_run = [list(_summaries(trials.assign(choice=run), dataset, settings)) for run in runs]
         for same in zip(*each_run, strict=True):
@@ -56,11 +59,9 @@ def _summaries(
     )
     yield "errors", window_centres(starts, window), window_means(errors, exists, starts, window)
 
-    net = pd.Series(net_evidence(evidence_matrix(trials)), trials.index)
-    few = net.nunique() <= _PSYCHOMETRIC_BINS
-    bins = net if few else pd.qcut(net, _PSYCHOMETRIC_BINS, labels=False, duplicates="drop")
-    right = trials["choice"].where(trials["scored"]).groupby([trials["participant"], bins]).mean()
-    yield "psychometric", net.groupby(bins).mean().to_numpy(), right.unstack().to_numpy()
+    scored = trials["choice"].where(trials["scored"]).astype(float)
+    right = scored.groupby([trials["participant"], trials["bin"]]).mean().unstack()
+    yield "psychometric", right.columns.to_numpy(), right.to_numpy()
 
     windows = windowed_regression(trials, dataset, settings, sliding=False)
     for end in ("first", "last"):

@@ -1,5 +1,6 @@
 """Held-out scores, and paired differences between models."""
 
+from collections.abc import Iterable
 from itertools import permutations
 
 import numpy as np
@@ -10,7 +11,7 @@ from evidence_learning.errors import FitError
 from evidence_learning.fitting.selection import ALL_TRIALS
 
 
-def participant_scores(predictions: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
+def participant_scores(predictions: Iterable[pd.DataFrame], fits: pd.DataFrame) -> pd.DataFrame:
     """Held-out nats per trial, with a row per participant and a column per model.
 
     A participant with a failed fit has no row, so that every model is scored on the same trials.
@@ -25,10 +26,13 @@ def participant_scores(predictions: pd.DataFrame, fits: pd.DataFrame) -> pd.Data
     return mean_scores(predictions).loc[participants, fits["model"].unique()]
 
 
-def mean_scores(predictions: pd.DataFrame) -> pd.DataFrame:
-    """The mean NLL of these predictions, by participant and model."""
-    chosen = predictions["p"].where(predictions["choice"] == 1, 1 - predictions["p"])
-    return predictions.assign(nll=-np.log(chosen)).pivot_table("nll", "participant", "model")
+def mean_scores(predictions: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """The mean NLL by participant and model. A model's predictions must all be in one table."""
+    means = []
+    for table in filter(len, predictions):
+        chosen = table["p"].where(table["choice"] == 1, 1 - table["p"])
+        means.append((-np.log(chosen)).groupby([table["participant"], table["model"]]).mean())
+    return pd.concat(means).unstack()
 
 
 def comparison(scores: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:

@@ -23,16 +23,15 @@ def firth_regression(design: NDArray, choice: NDArray) -> tuple[NDArray, NDArray
     design = np.where(np.isnan(choice)[..., None], 0.0, design)
     choice = np.nan_to_num(choice)
     coefficients = np.zeros((len(design), design.shape[2]))
-    active = np.arange(len(design))
+    active, x = np.arange(len(design)), design
     for _ in range(_MAX_STEPS):
-        x, beta = design[active], coefficients[active]
-        p = expit(np.einsum("ntk,nk->nt", x, beta))
+        x, beta = x if len(x) == len(active) else design[active], coefficients[active]
+        p = expit((x @ beta[..., None])[..., 0])
         variance = p * (1 - p)
         covariance = np.linalg.inv(_information(x, variance))
-        leverage = variance * np.einsum("ntk,ntk->nt", x @ covariance, x)
-        score = (
-            np.einsum("ntk,nt->nk", x, choice[active] - p + leverage * (0.5 - p)) - _RIDGE * beta
-        )
+        leverage = variance * np.vecdot(x @ covariance, x)
+        surprise = choice[active] - p + leverage * (0.5 - p)
+        score = (surprise[:, None] @ x)[:, 0] - _RIDGE * beta
         # Firth's term adds `leverage` pseudo-trials. Counting them keeps the steps from swinging.
         information = _information(x, variance * (1 + leverage))
         step = np.linalg.solve(information, score[..., None])[..., 0]

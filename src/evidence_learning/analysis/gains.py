@@ -1,5 +1,7 @@
 """How much of the gain over regression comes from each source."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from evidence_learning.analysis.below_chance import in_stretch
@@ -16,9 +18,11 @@ _STEPS = [
 _COLUMNS = ["source", "from", "to", "gain", "low", "high", "gain_outside_stretches"]
 
 
-def gains(scores: pd.DataFrame, predictions: pd.DataFrame, stretches: pd.DataFrame) -> pd.DataFrame:
+def gains(
+    scores: pd.DataFrame, predictions: Iterable[pd.DataFrame], stretches: pd.DataFrame
+) -> pd.DataFrame:
     """Held-out nats per trial saved by each step from a model to a richer one."""
-    outside = mean_scores(predictions[~in_stretch(predictions, stretches)]).reindex(scores.index)
+    outside = mean_scores(x[~in_stretch(x, stretches)] for x in predictions).reindex(scores.index)
     rows = []
     for simpler, richer, source in _STEPS:
         if simpler in scores and richer in scores:

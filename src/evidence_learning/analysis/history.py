@@ -1,5 +1,6 @@
 """Dependence between trials: in the data, and in choices simulated from fitted models."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -34,12 +35,14 @@ class HistoryEffects:
         found: dict[str, dict[str, NDArray]] = {name: {} for name in sources}
         influence = np.zeros((len(trials), len(TERMS)))
         for participant, rows in trials.groupby("participant", sort=False).indices.items():
+            regress = _regression(trials.iloc[rows], dataset)
             for name, choices in sources.items():
-                found[name][participant], own = _regress(
-                    trials.iloc[rows], choices[:, rows], dataset
-                )
+                design, counted, coefficients = regress(choices[:, rows])
+                found[name][participant] = coefficients.mean(0)[-len(TERMS) :]
                 if name == OBSERVED:
-                    influence[rows] = own
+                    influence[rows] = trial_influence(design, counted, coefficients)[
+                        0, :, -len(TERMS) :
+                    ]
         side_by_side = by_participant(trials, influence)
         shared = [shared_trial_variance(side_by_side[..., term]) for term in range(len(TERMS))]
         effects = {name: pd.DataFrame(rows, TERMS).T for name, rows in found.items()}
@@ -61,24 +64,28 @@ class HistoryEffects:
 def simulated_choices(trials: pd.DataFrame, simulations: pd.DataFrame) -> NDArray:
     """A model's simulations as [run, trial], in the order of `trials`; NaN where its fit failed."""
     joined = trials[["participant", "trial"]].merge(simulations, how="left")
-    return joined.filter(regex=r"^run\d+$").to_numpy(float).T
+    return joined.filter(regex=r"^run\d+$").to_numpy(np.float32).T
 
 
-def _regress(own: pd.DataFrame, choices: NDArray, dataset: Dataset) -> tuple[NDArray, NDArray]:
-    """The mean effects over runs of `choices` [run, trial], and the first run's influences."""
+def _regression(own: pd.DataFrame, dataset: Dataset) -> Callable[[NDArray], tuple[NDArray, ...]]:
+    """From one participant's choices [run, trial] to `firth_regression`'s inputs and result."""
     evidence = np.nan_to_num(evidence_matrix(own, dataset.timing.align)) / dataset.evidence_rms
     follows = own["session"] == own["session"].shift() if "session" in own else own["trial"] > 1
+    follows, scored = follows.to_numpy(), own["scored"].to_numpy()
 
     def previous(side: NDArray) -> NDArray:
-        return np.roll(np.nan_to_num(2 * side - 1), 1, axis=-1) * follows.to_numpy()
+        return np.roll(np.nan_to_num(2 * side - 1), 1, axis=-1) * follows
 
     answer = previous(own["target"].to_numpy())
     similarity = (evidence * np.roll(evidence, 1, axis=0)).sum(1) / dataset.samples**0.5
-    terms = [*evidence.T, 1.0, answer, previous(choices), answer * similarity]
-    design = np.stack(np.broadcast_arrays(*terms), axis=-1)
-    counted = np.where(own["scored"], choices, np.nan)
-    coefficients, converged = firth_regression(design, counted)
-    influence = trial_influence(design[:1], counted[:1], coefficients[:1])[0]
-    usable = converged.all() and not np.isnan(counted).all()
-    effects = coefficients.mean(0) if usable else np.full(len(terms), np.nan)
-    return effects[-len(TERMS) :], influence[:, -len(TERMS) :]
+    fixed = np.column_stack([evidence, np.ones(len(own)), answer, answer, answer * similarity])
+
+    def regress(choices: NDArray) -> tuple[NDArray, ...]:
+        design = np.repeat(fixed[None], len(choices), axis=0)
+        design[..., -2] = previous(choices)
+        counted = np.where(scored, choices, np.nan)
+        coefficients, converged = firth_regression(design, counted)
+        usable = converged.all() and not np.isnan(counted).all()
+        return design, counted, np.where(usable, coefficients, np.nan)
+
+    return regress

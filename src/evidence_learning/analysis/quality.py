@@ -52,9 +52,9 @@ def quality(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table).reset_index()
 
 
-def concerns(trials: pd.DataFrame, exclusions: pd.DataFrame) -> list[str]:
-    """Everything that looks wrong, in words, with the gravest first."""
-    table = quality(trials).set_index("participant")
+def concerns(trials: pd.DataFrame, measured: pd.DataFrame, exclusions: pd.DataFrame) -> list[str]:
+    """Everything that looks wrong, in words, with the gravest first. `measured` is `quality`."""
+    table = measured.set_index("participant")
     found = []
 
     def about(flagged: pd.Series, concern: str) -> None:

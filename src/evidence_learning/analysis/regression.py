@@ -25,17 +25,18 @@ def windowed_regression(
     length = settings.kernel_length(median_length(trials), dataset.samples)
     windows = _windows(trials, length)
     windows = windows[sliding | (windows["kind"] != "sliding")].reset_index(drop=True)
-    evidence = evidence_matrix(trials, dataset.timing.align) / dataset.evidence_rms
-    design = np.column_stack([np.nan_to_num(evidence), np.ones(len(trials))])
+    evidence, terms = evidence_matrix(trials, dataset.timing.align), dataset.samples + 1
     choice = trials["choice"].where(trials["scored"]).to_numpy()
 
-    batches = -(-len(windows) * length * design.shape[1] // _VALUES_AT_ONCE)
+    batches = -(-len(windows) * length * terms // _VALUES_AT_ONCE)
     weights, status = [], []
     for starts in np.array_split(windows.pop("row").to_numpy(), min(batches, len(windows))):
         rows = starts[:, None] + np.arange(length)
-        coefficients, converged = firth_regression(design[rows], choice[rows])
-        informative = ((design[rows] != 0) & ~np.isnan(choice[rows])[..., None]).sum(1)
-        enough = informative[:, -1] >= _TRIALS_PER_WEIGHT * design.shape[1]
+        design = np.ones((*rows.shape, terms))
+        design[..., :-1] = np.nan_to_num(evidence[rows]) / dataset.evidence_rms
+        coefficients, converged = firth_regression(design, choice[rows])
+        informative = ((design != 0) & ~np.isnan(choice[rows])[..., None]).sum(1)
+        enough = informative[:, -1] >= _TRIALS_PER_WEIGHT * terms
         known = (enough & converged)[:, None] & (informative > _TRIALS_PER_WEIGHT)
         weights.append(np.where(known, coefficients, np.nan)[:, :-1] / dataset.evidence_rms)
         status.append(

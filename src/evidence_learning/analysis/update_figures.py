@@ -17,22 +17,16 @@ def update_figure(model: str, updates: Updates | None) -> pd.DataFrame:
     """Figure 4's table: correct and incorrect trials, by all, chosen and unchosen samples."""
     if updates is None:
         return figure_table([left_out("abcdef", NO_LEARNER)])
-    toward, trials = updates.toward_choice(), updates.trials
     parts = []
-    for panels, counted in (("ab", ~np.isnan(toward)), ("cd", toward > 0), ("ef", toward < 0)):
-        change = pd.DataFrame(np.where(counted, updates.change, np.nan))
+    for panels, term in (("ab", "change"), ("cd", "chosen"), ("ef", "unchosen")):
+        means = updates.mean(term, ["error", "level", "participant"]).dropna(how="all")
         for error, panel in enumerate(panels):
-            own = change[(trials["error"] == error) & counted.any(1)]
+            own = means[means.index.get_level_values("error") == error]
             if own.empty:
                 parts.append(left_out(panel, "The data have no such trials."))
-            means = own.groupby([trials["level"], trials["participant"]]).mean()
-            for level, each in means.groupby("level"):
-                where = {
-                    "position": each.columns + 1,
-                    "level": _rank(updates, level),
-                    "model": model,
-                }
-                parts.append(points(panel, level, group_mean(each), **where))
+            for level, each in own.groupby("level"):
+                where = {"position": each.columns + 1, "level": level, "model": model}
+                parts.append(points(panel, updates.levels[level], group_mean(each), **where))
     return figure_table(parts)
 
 
@@ -45,7 +39,7 @@ def account_figure(model: str, updates: Updates | None) -> tuple[pd.DataFrame, p
     if samples < _FEWEST_POSITIONS:
         return _without_account(f"Fitting a gate needs {_FEWEST_POSITIONS} sample positions.")
     # Changes this small beside the weights are rounding, and a gate fitted to them means nothing.
-    if not (observed.abs() > 1e-6 * np.abs(updates.weights).max(initial=0)).any(axis=None):
+    if not (observed.abs() > 1e-6 * updates.largest_weight).any(axis=None):
         return _without_account("The fitted learner does not learn from its errors.")
 
     account = fit_account(observed, updates.ideal_gradient(["level"]))
@@ -57,7 +51,7 @@ def account_figure(model: str, updates: Updates | None) -> tuple[pd.DataFrame, p
     ]
     for panel, table in (("c", account.predicted), ("d", observed)):
         for level, values in table.iterrows():
-            where = {"panel": panel, "series": level, "level": _rank(updates, level)}
+            where = {"panel": panel, "series": updates.levels[level], "level": level}
             parts.append(pd.DataFrame({**where, "position": position, "value": values}))
     fit = {"model": model} | {
         key: value for key, value in vars(account).items() if key != "predicted"
@@ -67,7 +61,3 @@ def account_figure(model: str, updates: Updates | None) -> tuple[pd.DataFrame, p
 
 def _without_account(reason: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     return figure_table([left_out("abcd", reason)]), pd.DataFrame({"note": [reason]})
-
-
-def _rank(updates: Updates, level: str) -> int:
-    return updates.trials["level"].cat.categories.get_loc(level)

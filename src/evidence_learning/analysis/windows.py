@@ -1,10 +1,13 @@
 """Laying participants side by side, and windows over their trials."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 _MOST_POINTS = 600
+_BLOCK_VALUES = 1_000_000
 
 
 def median_length(table: pd.DataFrame) -> int:
@@ -12,13 +15,20 @@ def median_length(table: pd.DataFrame) -> int:
     return int(table.groupby("participant")["trial"].max().quantile(0.5, interpolation="higher"))
 
 
-def by_participant(table: pd.DataFrame, values: ArrayLike) -> NDArray[np.float64]:
+def by_participant(table: pd.DataFrame, values: ArrayLike, length: int = 0) -> NDArray[np.float64]:
     """One value (or vector) per row of `table`, as [participant, trial, ...], padded with NaN."""
     values = np.asarray(values, dtype=float)
     row, labels = pd.factorize(table["participant"])
-    padded = np.full((len(labels), table["trial"].max(), *values.shape[1:]), np.nan)
+    padded = np.full((len(labels), length or table["trial"].max(), *values.shape[1:]), np.nan)
     padded[row, table["trial"].to_numpy() - 1] = values
     return padded
+
+
+def participant_blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The rows of a few whole participants at a time, so that work on them needs little memory."""
+    who = pd.factorize(table["participant"])[0]
+    at_once = max(1, _BLOCK_VALUES // (np.bincount(who).max() * table.shape[1]))
+    return (table.iloc[own] for own in table.groupby(who // at_once).indices.values())
 
 
 def spaced(count: int) -> NDArray[np.int64]:

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from evidence_learning.analysis.quality import concerns, quality
-from evidence_learning.command.main import packaged
 from evidence_learning.config import Config
 from evidence_learning.config_files import read_config
 from evidence_learning.data.files import data_files
 from evidence_learning.errors import InputError
+from evidence_learning.locations import packaged
 from evidence_learning.preflight import Checked, check_study
 
 _SHOWN = ["participant", "recorded", "invalid", "no_response", "slow", "scored", "accuracy"]
@@ -55,8 +55,10 @@ def _report(study: Checked) -> str:
             lines.append(f"Not used: {', '.join(unused[:30])}{', ...' * (len(unused) > 30)}")
     if dataset.skipped_rows:
         lines.append(f"Rows skipped as not being trials: {dataset.skipped_rows:,}")
-    table = exclusions[_SHOWN].merge(quality(trials)[["participant", "side_bias"]], how="left")
+    measured = quality(trials)
+    table = exclusions[_SHOWN].merge(measured[["participant", "side_bias"]], how="left")
     lines += ["", table.to_string(index=False, float_format="{:.3f}".format, na_rep=""), ""]
     lines += [f"Model {name} is left out. {reason}" for name, reason in left_out.items()]
-    lines += [f"Warning. {concern}" for concern in concerns(trials, exclusions)] or ["No warnings."]
+    found = concerns(trials, measured, exclusions)
+    lines += [f"Warning. {concern}" for concern in found] or ["No warnings."]
     return "\n".join(lines)

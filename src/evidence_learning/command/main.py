@@ -9,7 +9,7 @@ from typing import NoReturn
 from evidence_learning import __version__
 from evidence_learning.config_files import read_layers
 from evidence_learning.errors import InputError, plain_errors
-from evidence_learning.locations import WORKFLOW
+from evidence_learning.locations import WORKFLOW, packaged, within
 
 CONFIG_FILE = Path("config.yaml")
 
@@ -58,14 +58,6 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def packaged(argument: str) -> str:
-    """Let `config/quick.yaml` or `profiles/slurm` mean the package's own, if there is none here."""
-    option, sign, name = argument.rpartition("=")
-    if name.startswith(("config/", "profiles/")) and not Path(name).exists():
-        return f"{option}{sign}{WORKFLOW / name}" if (WORKFLOW / name).exists() else argument
-    return argument
-
-
 def _run(arguments: list[str]) -> NoReturn:
     # Snakemake takes the last of a repeated option, so the user's own come after these.
     defaults = ["--cores", "all", "--snakefile", str(WORKFLOW / "Snakefile")]
@@ -84,9 +76,7 @@ def _audit(folder: Path, traced: str | None) -> int:
     from evidence_learning.provenance.audit import audit, trace
 
     if traced:
-        inside = Path(traced).absolute().is_relative_to(folder.absolute())
-        name = Path(traced).absolute().relative_to(folder.absolute()) if inside else Path(traced)
-        print(*trace(folder, name.as_posix()), "", sep="\n")
+        print(*trace(folder, within(folder, traced).as_posix()), "", sep="\n")
     found = audit(folder)
     count = len(found.problems)
     verdict = f"{count} problem{'s' * (count > 1)}" if count else "all intact and current"

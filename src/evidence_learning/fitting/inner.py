@@ -24,12 +24,13 @@ def inner_scores(model: Model, sequences: Sequences, fits: slice = slice(None)) 
     count = sum(len(uses[case.train]) * max(len(case.stops), 1) for case in cases)
     nll, ended = np.empty((count, len(rows))), np.empty((count, len(rows)), int)
     keys: list[tuple[int, int, float, int]] = []
+    scored_on = [Batch(sequences, rows, fold_mask([n])) for n in range(model.dataset.folds.folds)]
     for solution in solve(model, sequences, cases):
         for outer, inner in uses[solution.case.train]:
             logits, status = predict(model, solution, sequences, visible[str(outer)])
             # A failed fit scores as a coin toss, so that failing cannot make a candidate win.
             logits = logits.where(status[:, None] != Status.FAILED, 0)
-            nll[len(keys)] = choice_nll(logits, Batch(sequences, rows, fold_mask([inner]))).numpy()
+            nll[len(keys)] = choice_nll(logits, scored_on[inner]).numpy()
             ended[len(keys)] = status.numpy()
             keys.append((outer, inner, solution.case.strength, solution.stop))
     fitted = pd.DataFrame(keys, columns=["fold", "inner_fold", "strength", "stop"])

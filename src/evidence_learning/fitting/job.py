@@ -40,7 +40,7 @@ def load_job(snakemake: Any, work: Work) -> FitJob:
     """The share of a stage that the job's wildcards name."""
     model = load_model(snakemake.wildcards.model, snakemake.input.dataset, work.settings)
     dataset = model.dataset
-    participants, fits = job_slices(model, snakemake.wildcards.job)
+    participants, fits = job_slices(snakemake.wildcards.job, pooled=model.pooled)
     trials = pd.read_parquet(
         snakemake.input.trials, filters=[("participant", "in", dataset.participants[participants])]
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch, chunks
+from evidence_learning.models.batch import Batch, everyone_in_batches
 from evidence_learning.models.interface import Model, Values
 from evidence_learning.models.sequences import Sequences
 
@@ -21,11 +21,6 @@ def select_rows(values: Values, shared: set[str], rows: Tensor | slice) -> Value
     return {name: value if name in shared else value[rows] for name, value in values.items()}
 
 
-def shared_names(model: Model) -> set[str]:
-    """The names of the parameters that all participants share."""
-    return {name for name, parameter in model.parameters(0.0).items() if parameter.shared}
-
-
 @torch.no_grad()
 def evaluate(
     model: Model,
@@ -35,13 +30,9 @@ def evaluate(
     visible: int,
 ) -> Tensor | None:
     """One of the model's outputs for every participant, computed in batches."""
-    rows = torch.arange(len(sequences.participants))
-    shared = shared_names(model)
-    parts = []
-    for chunk in chunks(sequences, len(rows), by_sample=model.holds_samples):
-        part = Batch(sequences, rows[chunk], visible).run(
-            output, select_rows(values, shared, chunk)
-        )
+    shared, parts = model.shared_names, []
+    for chunk, batch in everyone_in_batches(sequences, visible, by_sample=model.holds_samples):
+        part = batch.run(output, select_rows(values, shared, chunk))
         if part is None:
             return None
         parts.append(part.cpu().double())

@@ -74,8 +74,8 @@ def ranges(total: int, size: int) -> list[str]:
     return [f"{start + 1}-{min(start + size, total)}" for start in range(0, total, size)]
 
 
-def job_slices(model: Model | type[Model], job_range: str) -> tuple[slice, slice]:
+def job_slices(job_range: str, *, pooled: bool) -> tuple[slice, slice]:
     """The participants and the fits of one job."""
     first, last = map(int, job_range.split("-"))
     own, everything = slice(first - 1, last), slice(None)
-    return (everything, own) if model.pooled else (own, everything)
+    return (everything, own) if pooled else (own, everything)

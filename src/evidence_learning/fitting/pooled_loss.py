@@ -13,7 +13,7 @@ from evidence_learning.fitting.search_space import (
     to_search,
 )
 from evidence_learning.fitting.solution import Case
-from evidence_learning.models.batch import Batch, chunks
+from evidence_learning.models.batch import Batch, everyone_in_batches
 from evidence_learning.models.interface import Model, Values
 from evidence_learning.models.sequences import Sequences
 
@@ -29,15 +29,13 @@ class PooledLoss:
         self.parameters = declared[0]
         self.rows = torch.arange(len(sequences.participants))
         self._model, self._train = model, torch.tensor([case.train for case in cases])
-        self._shared = {name for name, p in self.parameters.items() if p.shared}
         self._priors = {
             name: (prior_centre(p), torch.stack([prior_precision(own[name]) for own in declared]))
             for name, p in self.parameters.items()
         }
-        self._batches = [
-            (chunk, Batch(sequences, self.rows[chunk], cases[0].train))
-            for chunk in chunks(sequences, len(self.rows), by_sample=model.holds_samples)
-        ]
+        self._batches = list(
+            everyone_in_batches(sequences, cases[0].train, by_sample=model.holds_samples)
+        )
 
     def start(self) -> Values:
         """The declared start, with a row per participant for what is not shared."""
@@ -69,7 +67,9 @@ class PooledLoss:
 
     def _nll(self, position: Values, chunk: slice, batch: Batch) -> Tensor:
         def of_case(values: Values, seen: Batch) -> Tensor:
-            logits = seen.run(self._model.search_logits, select_rows(values, self._shared, chunk))
+            logits = seen.run(
+                self._model.search_logits, select_rows(values, self._model.shared_names, chunk)
+            )
             return choice_nll(logits, seen).sum()
 
         if len(self._train) == 1:

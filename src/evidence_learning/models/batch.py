@@ -137,3 +137,13 @@ def chunks(sequences: Sequences, rows: int, *, by_sample: bool) -> Iterator[slic
     size = batch_values(sequences.device) // (trials * (samples if by_sample else _TRIAL_VALUES))
     size = size - size % _WHOLE_LANES or (max(size, 1) if by_sample else _WHOLE_LANES)
     return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def everyone_in_batches(
+    sequences: Sequences, visible: int, *, by_sample: bool
+) -> Iterator[tuple[slice, Batch]]:
+    """Each participant once. What these batches work out from the stimuli is kept for next time."""
+    rows = torch.arange(len(sequences.participants))
+    for chunk in chunks(sequences, len(rows), by_sample=by_sample):
+        taken = sequences.kept.setdefault((Batch, chunk.start, chunk.stop), {})
+        yield chunk, Batch(sequences, rows[chunk], visible, taken)

@@ -18,6 +18,7 @@ from evidence_learning.models.kernel_prior import (
     kernel_precision,
     side_bias,
 )
+from evidence_learning.models.weighing import weigh
 
 # Everyone's choices inform the shared parts, so their prior is weaker by this factor.
 _GROUP_SHARE = 0.1
@@ -83,7 +84,7 @@ class Drift(Model):
             return values[name] + values[f"group_{name}"]
 
         basis, components = self._weight_components(values, batch)
-        weighed = ((components @ batch.evidence.mT) * basis.T).sum(1)
+        weighed = weigh(components, basis, batch)
         bias = values["bias"][:, None] + both("bias_course") @ basis[:, 1:].T
         return weighed + bias + history_logits(both("past_choices"), both("past_answers"), batch)
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 from typing import ClassVar
 
@@ -96,6 +97,11 @@ class Model(ABC):
     def weights(self, values: Values, batch: Batch) -> Tensor | None:
         """[row, trial, position]: the weight on each sample, if it changes over trials."""
         return None
+
+    @cached_property
+    def shared_names(self) -> set[str]:
+        """The names of the parameters that all participants share."""
+        return {name for name, parameter in self.parameters(0.0).items() if parameter.shared}
 
     @classmethod
     def why_not(cls, dataset: Dataset) -> str | None:

@@ -17,9 +17,6 @@ def _helpers(real: type, lanes: int) -> list[Callable]:
     def own_groups(_count: int) -> range:
         return range(cuda.blockIdx.x, cuda.blockIdx.x + 1)
 
-    def own_lane(array: Any, count: int) -> Any:
-        return array[..., cuda.threadIdx.x % count]
-
     def take(array: Any, index: tuple) -> float:
         return array[index]
 
@@ -43,7 +40,11 @@ def _helpers(real: type, lanes: int) -> list[Callable]:
         cuda.syncthreads()
         return total
 
-    return [own_groups, own_lane, take, put, prefetch, if_positive, sum_over_lanes]
+    return [own_groups, take, put, prefetch, if_positive, sum_over_lanes]
+
+
+def _own_lane(array: Any, count: int) -> Any:
+    return array[..., cuda.threadIdx.x % count]
 
 
 def _scratch(size: int, real: type, _lanes: int) -> Any:
@@ -53,8 +54,9 @@ def _scratch(size: int, real: type, _lanes: int) -> Any:
 def for_gpu(loop: Callable, real: type, lanes: int) -> Any:
     """The loop as a CUDA kernel."""
     helpers = {f.__name__: cuda.jit(f, device=True) for f in _helpers(real, lanes)}
-    # An array cannot outlive the function that made it, so `scratch` must be inlined.
-    helpers["scratch"] = cuda.jit(_scratch, device=True, inline="always")
+    # An array cannot outlive the function that made it, so these must be inlined.
+    for name, helper in (("own_lane", _own_lane), ("scratch", _scratch)):
+        helpers[name] = cuda.jit(helper, device=True, inline="always")
     return cuda.jit(
         FunctionType(loop.__code__, loop.__globals__ | helpers, closure=loop.__closure__)
     )

@@ -1,15 +1,18 @@
 """Logistic regression: each participant keeps one set of weights (Eq. 1)."""
 
+import torch
 from torch import Tensor
 
 from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import KernelSettings, kernel, side_bias
+from evidence_learning.models.weighing import weigh
 
 
 class LogisticRegression(Model):
     settings_type = KernelSettings
     settings: KernelSettings
+    holds_samples = False
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         return {
@@ -18,4 +21,5 @@ class LogisticRegression(Model):
         }
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
-        return (values["weights"][:, None] @ batch.evidence.mT)[:, 0] + values["bias"][:, None]
+        constant = torch.ones(batch.sequences.evidence.shape[1], 1, dtype=torch.float64)
+        return weigh(values["weights"][:, None], constant, batch) + values["bias"][:, None]

@@ -43,7 +43,8 @@ class Sequences:
     """Where a model's likelihood is computed. The tensors above stay on the CPU."""
     summaries: dict[Any, Any] = field(default_factory=dict)
     """What `Batch.per_participant` has computed so far."""
-    _placed: dict[Any, Tensor] = field(default_factory=dict, init=False)
+    kept: dict[Any, Any] = field(default_factory=dict, init=False)
+    """Other forms of the tensors above. A changed copy of the sequences starts without them."""
 
     @classmethod
     def from_trials(
@@ -101,6 +102,6 @@ class Sequences:
 
     def placed(self, name: str, dtype: torch.dtype | None = None) -> Tensor:
         """One of the tensors above on the fit's device, converted once."""
-        if (name, dtype) not in self._placed:
-            self._placed[name, dtype] = getattr(self, name).to(self.device, dtype)
-        return self._placed[name, dtype]
+        if (name, dtype) not in self.kept:
+            self.kept[name, dtype] = getattr(self, name).to(self.device, dtype)
+        return self.kept[name, dtype]

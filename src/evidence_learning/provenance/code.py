@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from evidence_learning.locations import PACKAGE, WORKFLOW
+from evidence_learning.locations import PACKAGE, WORKFLOW, within
 
 _PLACES = {"package:": PACKAGE, "workflow:": WORKFLOW}
 # Editing the bookkeeping changes no result.
@@ -21,8 +21,7 @@ def portable_name(path: str | Path) -> str:
     for place, folder in _PLACES.items():
         if Path(path).is_absolute() and Path(path).is_relative_to(folder):
             return place + Path(path).relative_to(folder).as_posix()
-    inside = Path(path).is_relative_to(Path.cwd())
-    return str(Path(path).relative_to(Path.cwd()) if inside else path)
+    return str(within(Path.cwd(), path))
 
 
 def code_digest(names: Iterable[str]) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from evidence_learning.config import Config
 from evidence_learning.data.files import data_files
 from evidence_learning.errors import InputError
+from evidence_learning.locations import within
 from evidence_learning.provenance.record import Digests, Job, Provenance, digests, snakemake_knows
 from evidence_learning.provenance.staleness import (
     other_code,
@@ -33,6 +34,11 @@ class Run:
     overrides: dict[str, Any]
     check_input: Callable[[Config], object]
     """Raises an `InputError` if the data cannot be analysed."""
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The config's `by_key`."""
+        return self.config.by_key()
 
     @cached_property
     def raw_data(self) -> Digests:
@@ -75,12 +81,12 @@ class Run:
         _set_aside(provenance, stale)
         provenance.run = {
             "study": [self.config.study, self.config.variant],
-            "settings": self.config.by_key(),
+            "settings": self.settings,
         }
         # A workflow that loads this one as a module may have built the config in its own way.
         with suppress(InputError):
             if Config.from_files(self.config_files, self.overrides) == self.config:
-                files = [_relative(Path(path)) for path in self.config_files]
+                files = [str(within(Path.cwd(), path)) for path in self.config_files]
                 provenance.run |= {"config_files": files, "overrides": self.overrides}
         provenance.save("running")
 
@@ -109,7 +115,7 @@ class Run:
         return provenance
 
     def _stale(self, provenance: Provenance) -> list[Job]:
-        tests = (other_settings(self.config.by_key()), other_data(self.raw_data), other_code)
+        tests = (other_settings(self.settings), other_data(self.raw_data), other_code)
         stale = stale_jobs(provenance, *tests)
         return [job for job in provenance.jobs if job["id"] in stale]
 
@@ -122,10 +128,6 @@ def _is_its_folder(provenance: Provenance) -> bool:
 
 def _is_shard(job: Job) -> bool:
     return "job" in job["wildcards"]
-
-
-def _relative(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _set_aside(provenance: Provenance, jobs: list[Job]) -> None:

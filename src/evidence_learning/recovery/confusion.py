@@ -44,7 +44,7 @@ def fit_back(
 
     held_out = [fits[name].held_out() for name in rivals]
     scores = participant_scores(
-        pd.concat(x.predictions for x in held_out), pd.concat(x.fits for x in held_out)
+        [x.predictions for x in held_out], pd.concat(x.fits for x in held_out)
     )
     confusion = {
         "generator": generator,

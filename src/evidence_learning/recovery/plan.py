@@ -25,3 +25,8 @@ def cohort_jobs(settings: RecoverySettings, full: CohortSettings) -> list[str]:
         for (kind, participants, trials), count in counts.items()
         for job in ranges(count, settings.cohorts_per_job)
     ]
+
+
+def rivals(generator: str, compared: list[str]) -> list[str]:
+    """The models that are fitted to a generator's choices for the confusion matrix."""
+    return compared if generator in compared else []

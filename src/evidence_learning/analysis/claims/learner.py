@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from evidence_learning.analysis.claims.shapes import TOO_FEW_FOR_BUMP, rise_to_middle, well_known
@@ -77,13 +76,11 @@ def _variability(weights: pd.DataFrame, window: int) -> Measure:
 
 
 def _sides(updates: Updates) -> list[Measure]:
-    trials = updates.trials
-    change, toward = pd.DataFrame(updates.change), updates.toward_choice()
-    contrast = change.where(toward > 0).mean(axis=1) - change.where(toward < 0).mean(axis=1)
+    contrast = updates.mean("contrast", ["group", "error"])[0].unstack().reindex(columns=[0, 1])
     return [
         Measure(
             f"chosen-side less unchosen-side weight change after {outcome}",
-            contrast.where(trials["error"] == error).groupby(trials["group"]).mean(),
+            contrast[error],
             expected,
         )
         for error, outcome, expected in ((0, "a correct trial", RISES), (1, "an error", FALLS))
@@ -91,8 +88,7 @@ def _sides(updates: Updates) -> list[Measure]:
 
 
 def _hard(updates: Updates) -> list[Measure]:
-    each = pd.Series(np.abs(updates.change).mean(1))
-    size = each.groupby([updates.trials["group"], updates.trials["level"]]).mean().unstack()
+    size = updates.mean("change size", ["group", "level"])[0].unstack()
     if size.shape[1] < 2:
         return []
     return [

@@ -1,4 +1,4 @@
-"""Train the linear network."""
+"""Train the linear or the nonlinear network."""
 
 from typing import TYPE_CHECKING
 
@@ -6,6 +6,7 @@ import torch
 
 from evidence_learning.jobs import job
 from evidence_learning.storage import write_csv
+from evidence_learning.theory.nonlinear import nonlinear_table
 from evidence_learning.theory.overlay import overlay_table
 from evidence_learning.theory.settings import TheorySettings
 
@@ -17,8 +18,9 @@ with job(snakemake) as work:
     theory = TheorySettings(
         mode=work.settings["theory.mode"], networks=work.settings["theory.networks"]
     )
+    train = {"linear": overlay_table, "nonlinear": nonlinear_table}[snakemake.wildcards.network]
     write_csv(
-        overlay_table(theory.mode, theory.networks, work.settings["seed"]),
+        train(theory.mode, theory.networks, work.settings["seed"]),
         snakemake.output.table,
         simulated=True,
     )
