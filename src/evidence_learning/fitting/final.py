@@ -98,6 +98,9 @@ def _weights(
     if weights is None:
         return pd.DataFrame()
     chosen = sequences.exists & usable[:, None]
-    in_user_units = (weights[chosen] / model.dataset.evidence_rms).numpy()
-    columns = pd.DataFrame(in_user_units, columns=sample_names(model.dataset.samples, "w"))
+    weights = (weights.flatten(0, 1) if chosen.all() else weights[chosen]).div_(
+        model.dataset.evidence_rms
+    )
+    names = sample_names(model.dataset.samples, "w")
+    columns = pd.DataFrame(weights.numpy(), columns=names, copy=False)
     return pd.concat([_trial_index(sequences, chosen), columns], axis=1)

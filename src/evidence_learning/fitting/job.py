@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 import torch
 
 from evidence_learning.data.dataset import Dataset
@@ -44,4 +45,7 @@ def load_job(snakemake: Any, work: Work) -> FitJob:
     trials = pd.read_parquet(
         snakemake.input.trials, filters=[("participant", "in", dataset.participants[participants])]
     )
-    return FitJob(model, Sequences.from_trials(trials, dataset, job_device(snakemake, work)), fits)
+    sequences = Sequences.from_trials(trials, dataset, job_device(snakemake, work))
+    del trials
+    pa.default_memory_pool().release_unused()  # reading took several times the table's size
+    return FitJob(model, sequences, fits)

@@ -30,10 +30,12 @@ def evaluate(
     visible: int,
 ) -> Tensor | None:
     """One of the model's outputs for every participant, computed in batches."""
-    shared, parts = model.shared_names, []
+    whole = None
     for chunk, batch in everyone_in_batches(sequences, visible, by_sample=model.holds_samples):
-        part = batch.run(output, select_rows(values, shared, chunk))
+        part = batch.run(output, select_rows(values, model.shared_names, chunk))
         if part is None:
             return None
-        parts.append(part.cpu().double())
-    return torch.cat(parts)
+        if whole is None:
+            whole = torch.empty(len(sequences.participants), *part.shape[1:], dtype=torch.float64)
+        whole[chunk] = part
+    return whole

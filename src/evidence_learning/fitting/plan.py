@@ -14,6 +14,9 @@ from evidence_learning.fitting.solution import Case
 from evidence_learning.models.interface import Model
 from evidence_learning.models.sequences import CPU, fold_mask
 
+# A job of final fits holds all their tables, so on large data it makes fewer.
+_TRIALS_OF_RESULTS = 3_000_000
+
 
 def outer_training(dataset: Dataset) -> dict[str, int]:
     """The `fold_mask` that each final fit is trained on: one per outer fold, and all trials."""
@@ -64,6 +67,8 @@ def job_ranges(model: Model, stage: str, settings: FitSettings) -> list[str]:
         # Fits that share their steps stay in one job, so that the split changes no result.
         group = fits_side_by_side(model.dataset, CPU) if stage == "inner" and model.stops() else 1
         total, size = fits, -(-settings.pooled_fits_per_job // group) * group
+        if stage != "inner":
+            size = min(size, max(1, _TRIALS_OF_RESULTS // model.dataset.trials))
     else:
         total, size = len(model.dataset.participants), settings.shard_size
     return ranges(total, size)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from evidence_learning.fitting.selection import ALL_TRIALS
@@ -34,11 +35,10 @@ class FitTables:
             filled = [table for table in tables if len(table)]
             table = pd.concat(filled) if filled else pd.DataFrame()
             if filled:
-                table = table.sort_values(
-                    ["participant", "trial" if "trial" in table else "fold"],
-                    key=lambda column: column.map(rank) if column.name == "participant" else column,
-                    kind="stable",
-                )
+                within = table["trial" if "trial" in table else "fold"].rank(method="dense")
+                order = np.lexsort([within, table["participant"].map(rank)])
+                # The table of weights is large, and is mostly in order already.
+                table = table.iloc[order] if (np.diff(order) < 0).any() else table
             joined.append(table.reset_index(drop=True))
         return cls(*joined)
 

@@ -61,10 +61,10 @@ class Sequences:
             return torch.from_numpy(result)
 
         # Rounding to single precision makes the input identical whatever its unit.
-        scaled = evidence_matrix(trials, dataset.timing.align) / dataset.evidence_rms
+        scaled = (evidence_matrix(trials, dataset.timing.align) / dataset.evidence_rms).astype("f4")
         return cls(
             participants=list(labels),
-            evidence=padded(np.nan_to_num(scaled.astype(np.float32)), 0).double(),
+            evidence=padded(np.nan_to_num(scaled), 0).double(),
             present=padded(~np.isnan(scaled), False),
             target=padded(trials["target"].to_numpy(float), np.nan),
             response=padded(np.nan_to_num(2 * trials["choice"].to_numpy(float) - 1), 0),
