@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from evidence_learning.fit_jobs import load_job
 from evidence_learning.fitting.inner import inner_scores
-from evidence_learning.fitting.job import load_job
 from evidence_learning.jobs import job
 
 if TYPE_CHECKING:

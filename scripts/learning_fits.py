@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evidence_learning.analysis.comparison import comparison, participant_scores
-from evidence_learning.fitting.job import load_model
+from evidence_learning.fit_jobs import load_model
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.jobs import job
 from evidence_learning.models.builtin.ode import LearningOde

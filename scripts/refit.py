@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from evidence_learning.fit_jobs import load_job
 from evidence_learning.fitting.final import final_fits
-from evidence_learning.fitting.job import load_job
 from evidence_learning.fitting.plan import fold_names
 from evidence_learning.jobs import job
 

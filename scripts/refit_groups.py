@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from evidence_learning.fit_jobs import job_device, load_model
 from evidence_learning.fitting.groups import group_weights
-from evidence_learning.fitting.job import job_device, load_model
 from evidence_learning.jobs import job
 
 if TYPE_CHECKING:

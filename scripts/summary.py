@@ -7,7 +7,7 @@ import pandas as pd
 
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.jobs import job
-from evidence_learning.report.summary import pictures, render_summary
+from evidence_learning.report.summary import picture, render_summary
 from evidence_learning.storage import model_of, read_csv
 from evidence_learning.theory.rows import FINDINGS
 
@@ -27,10 +27,10 @@ with job(snakemake):
         "fits": read_csv(files.theory_fits),
         "parameters": read_csv(files.theory_parameters),
         "findings": theory_rows[theory_rows["panel"] == FINDINGS],
-        "figures": pictures(files.theory_figures),
+        "figures": list(map(picture, files.theory_figures)),
     }
     page = render_summary(
-        figures=pictures(files.figures),
+        figures=list(map(picture, files.figures)),
         theory=theory,
         study=Path(snakemake.output.page).parent.name,
         left_out=snakemake.params.left_out,

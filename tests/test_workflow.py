@@ -16,6 +16,7 @@ from evidence_learning import cross_validate, simulate
 from evidence_learning.config import Config
 from evidence_learning.provenance.audit import audit, trace
 from evidence_learning.provenance.record import Provenance
+from evidence_learning.report.summary import caption
 
 QUICK = ("--configfile", "config/quick.yaml")
 CONFIG = Config.parse(yaml.safe_load((ROOT / "config/quick.yaml").read_text()))
@@ -70,6 +71,13 @@ def test_every_panel_has_numbers(results, figure, panels):
     table = pd.read_csv(results / f"figures/figure{figure}.csv").dropna(subset="value")
     assert set(table["panel"].str[0]) == set(panels)
     assert (results / f"figures/figure{figure}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_each_caption_explains_its_figures_panels(results):
+    for table in results.rglob("figures/*.csv"):
+        panels = {name for name in pd.read_csv(table)["panel"] if len(name) == 1}
+        cited = " ".join(re.findall(r"\(([a-f](?:, [a-f])*)\)", caption(table.stem).read_text()))
+        assert panels <= set(cited), table.name
 
 
 def test_claims_agree_with_the_comparison_and_lead_the_summary(results):

@@ -45,6 +45,11 @@ def _below(windows: NDArray, step: int, which: int, node: int) -> tuple[Any, Any
     return if_positive(gap, 1) + if_zero(gap, weight), if_zero(gap, windows[step, which, n, 2])
 
 
+@register_jitable(inline="always")
+def _into_parts(values: NDArray, node: int, mirror: int) -> None:
+    values[node], values[mirror] = values[node] + values[mirror], values[node] - values[mirror]
+
+
 @register_jitable(forceinline=True)
 def _product(matrix: NDArray, parts: NDArray, result: NDArray, half: int) -> None:
     """`matrix` [2, half, half] times the even and the odd part, with four sums under way."""
@@ -138,10 +143,7 @@ def propagation_loop(nodes: int, lanes: int, real: Any) -> Callable:
                         densities[own, side * half + j] = density
                         leaving += density * (one - high)
                         alive[side * half + j] = density * (high - low)
-                    alive[j], alive[half + j] = (
-                        alive[j] + alive[half + j],
-                        alive[j] - alive[half + j],
-                    )
+                    _into_parts(alive, j, half + j)
                 absorbed += if_positive(last + 1 - s, leaving)
             put(upper_share, (trial,), absorbed)
             if not jacobian.size:
@@ -165,10 +167,7 @@ def propagation_loop(nodes: int, lanes: int, real: Any) -> Callable:
                         d_upper += density * high_slope * (later - counts)
                         d_lower -= density * low_slope * later
                         alive[side * half + j] = counts + high * (later - counts) - low * later
-                    alive[j], alive[half + j] = (
-                        alive[j] + alive[half + j],
-                        alive[j] - alive[half + j],
-                    )
+                    _into_parts(alive, j, half + j)
                 if s > 0:
                     _product(transforms[2], alive, work, half)
                     for k in range(nodes):

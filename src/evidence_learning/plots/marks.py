@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -15,9 +16,16 @@ from evidence_learning.plots.style import difficulty_colour, model_colour, model
 
 
 def band(axes: Axes, rows: pd.DataFrame, x: str, colour: str, **line: Any) -> None:
-    """A line with its interval. A missing value leaves a gap."""
+    """A line with its interval. A missing value leaves a gap, and one point gets a bar."""
+    if len(rows) == 1:
+        # Series at one position stand side by side, so that their bars do not hide each other.
+        place = rows[x] + 0.06 * len(axes.containers)
+        reach = [rows["value"] - rows["low"], rows["high"] - rows["value"]]
+        axes.errorbar(place, rows["value"], reach, color=colour, marker="o", markersize=3, **line)
+        axes.set(xticks=rows[x], xlim=rows[x].item() + np.array([-0.5, 0.7]))
+        return
     axes.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.2, linewidth=0)
-    axes.plot(rows[x], rows["value"], color=colour, marker="o" if len(rows) == 1 else "", **line)
+    axes.plot(rows[x], rows["value"], color=colour, **line)
     whole_ticks(axes)
 
 
@@ -51,8 +59,7 @@ def ramp_lines(
     axes: Axes, rows: pd.DataFrame, x: str, hue: str, ramp: str, label: str, top: float
 ) -> None:
     """One line for each value of `hue`, coloured along a ramp from 1 to `top`."""
-    scale = Normalize(1, max(top, 2))
-    marker = "o" if rows[x].nunique() == 1 else None
+    scale = Normalize(1, top)
     sns.lineplot(
         rows,
         x=x,
@@ -62,7 +69,6 @@ def ramp_lines(
         palette=ramp,
         estimator=None,
         linewidth=0.8,
-        marker=marker,
         legend=False,
         ax=axes,
     )

@@ -69,10 +69,25 @@ class Sheet:
             axes.set_ylim(min(limits), max(limits))
 
     def save(self, pdf_path: str, png_path: str, footer: str | None = None) -> Image:
-        """Add panel letters and notices, and write both files. Returns the picture to show.
+        """Add panel letters and notices, and write both files. Returns the picture to show."""
+        if self.table["note"].notna().all():
+            self.figure.clear()
+            self.figure.set_layout_engine("none")
+            self.figure.set_figheight(0.8)
+            self.figure.text(0.5, 0.45, f"Left out. {self.table['note'].iloc[0]}", ha="center")
+        else:
+            self._mark_panels()
+        if self.table["simulated"].any():
+            self.figure.suptitle(
+                "SIMULATED DATA: not evidence about people or animals", color="#B00020", size=8
+            )
+        footer = self.footer() if footer is None else footer
+        self.figure.supxlabel(footer, x=0.99, ha="right", size=6, color="0.35")
+        self.figure.savefig(pdf_path, metadata={"CreationDate": None})
+        self.figure.savefig(png_path)
+        return Image(filename=png_path)
 
-        The default footer counts the participants and explains the bands.
-        """
+    def _mark_panels(self) -> None:
         for row in self.table.dropna(subset="note").drop_duplicates("panel").itertuples():
             axes = self.axes[row.panel]
             axes.set_axis_off()
@@ -91,17 +106,9 @@ class Sheet:
                 size=10,
                 weight="bold",
             )
-        if self.table["simulated"].any():
-            self.figure.suptitle(
-                "SIMULATED DATA: not evidence about people or animals", color="#B00020", size=8
-            )
-        footer = self._footer() if footer is None else footer
-        self.figure.supxlabel(footer, x=0.99, ha="right", size=6, color="0.35")
-        self.figure.savefig(pdf_path, metadata={"CreationDate": None})
-        self.figure.savefig(png_path)
-        return Image(filename=png_path)
 
-    def _footer(self) -> str:
+    def footer(self) -> str:
+        """The default footer, which counts the participants and explains the bands."""
         count = len(self.dataset.participants)
         footer = f"{count} participant{'s' * (count != 1)}."
         if self.table["low"].notna().any():

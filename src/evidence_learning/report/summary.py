@@ -18,17 +18,20 @@ def caption(figure: str) -> Path:
     return WORKFLOW / "workflow" / "report" / f"{figure}.rst"
 
 
-def pictures(figures: list[str]) -> list[dict[str, Any]]:
-    """Figures ready to embed. The table beside each says whether it is simulated."""
-    return [
-        {
-            "png": b64encode(figure.read_bytes()).decode(),
-            "name": figure.stem,
-            "caption": caption(figure.stem).read_text(encoding="utf-8"),
-            "simulated": pd.read_csv(figure.with_suffix(".csv"), nrows=1)["simulated"].item(),
-        }
-        for figure in map(Path, figures)
-    ]
+def picture(path: str) -> dict[str, Any]:
+    """A figure ready to embed. The table beside it says if it is simulated, or does not apply."""
+    figure = Path(path)
+    table = pd.read_csv(
+        figure.with_suffix(".csv"), usecols=lambda x: x in ("simulated", "note"), low_memory=False
+    )
+    notes = table.get("note", pd.Series([None]))
+    return {
+        "png": b64encode(figure.read_bytes()).decode(),
+        "name": figure.stem.replace("figure", "figure ").capitalize(),
+        "caption": caption(figure.stem).read_text(encoding="utf-8"),
+        "simulated": table["simulated"].any(),
+        "left_out": notes.iloc[0] if notes.notna().all() else None,
+    }
 
 
 def render_summary(**content: Any) -> str:
