@@ -28,7 +28,7 @@ def _sklearn_predictions(table: pd.DataFrame) -> np.ndarray:
     strengths, whitening = model.settings.prior_strengths, {}
     for strength in strengths:
         weights, bias = map(prior_precision, model.parameters(strength).values())
-        precision = np.block([[weights.numpy(), np.zeros((20, 1))], [np.zeros(20), bias.item()]])
+        precision = np.block([[weights[0].numpy(), np.zeros((20, 1))], [np.zeros(20), bias.item()]])
         whitening[strength] = np.linalg.inv(np.linalg.cholesky(precision)).T
     people = [
         (np.pad(x[s], [(0, 0), (0, 1)], constant_values=1), (r[s] > 0).astype(int), 1 << f[s])

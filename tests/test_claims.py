@@ -7,11 +7,13 @@ from scipy import stats
 from scipy.special import expit
 from support import cleaned, prepare, regression_of, static_cohort
 
-from evidence_learning import simulate
+from evidence_learning import cross_validate, fit, simulate
+from evidence_learning.analysis import windows
 from evidence_learning.analysis.claims.behaviour import behaviour_claims
 from evidence_learning.analysis.claims.dependence import dependence_claim
 from evidence_learning.analysis.claims.kernel import KernelClaims
 from evidence_learning.analysis.claims.learner import learner_claims
+from evidence_learning.analysis.claims.learning import error_driven_learning, weights_change
 from evidence_learning.analysis.claims.prediction import prediction_claims
 from evidence_learning.analysis.claims.verdicts import (
     RISES,
@@ -170,3 +172,24 @@ def test_the_history_claim(rate, pull, expected):
         pull, abs=0.07
     )
     assert verdicts([dependence_claim(history, "m")]) == {"learning_explains_history": expected}
+
+
+def test_claims_do_not_depend_on_how_many_participants_are_analysed_at_once(monkeypatch):
+    table = simulate(participants=6, trials=200, samples=5)
+    table = table[table["trial"] <= 200 - 10 * pd.factorize(table["participant"])[0]]
+    trials, dataset = cleaned(table), prepare(table, "lr")[0].dataset
+    predictions = cross_validate("lr", table)
+    weights = fit("d_gbml", table).weights
+
+    def numbers():
+        return [
+            Updates.of(weights, trials, "start").size(["level"]),
+            error_driven_learning(trials, predictions.assign(model="drift"), dataset, 0),
+            weights_change(trials, predictions.assign(model="lr_history"), dataset),
+        ]
+
+    size, *claims = numbers()
+    monkeypatch.setattr(windows, "_BLOCK_VALUES", 1)
+    own_size, *own_claims = numbers()
+    pd.testing.assert_frame_equal(own_size, size)
+    pd.testing.assert_frame_equal(claims_table(own_claims), claims_table(claims))

@@ -13,8 +13,9 @@ from evidence_learning.analysis.comparison import comparison, participant_scores
 from evidence_learning.errors import FitError, InputError
 from evidence_learning.fitting import bfgs, progress
 from evidence_learning.fitting.inner import inner_scores
+from evidence_learning.fitting.pooled_loss import PooledLoss
 from evidence_learning.fitting.selection import select
-from evidence_learning.fitting.solution import Status
+from evidence_learning.fitting.solution import Case, Status
 from evidence_learning.models.builtin.d_gbml import DirectLearner
 from evidence_learning.models.kernel_prior import kernel_precision
 
@@ -196,3 +197,17 @@ def test_scores_on_real_data_are_as_good_as_an_independent_prototypes(keung, rea
     for strength, expected in ((0, 0.613), (30, 0.605)):
         predictions = cross_validate("lr", spitzer, settings={"prior_strengths": [strength]})
         assert mean_nll(predictions) == pytest.approx(expected, abs=0.001)
+
+
+def test_a_prior_with_a_matrix_for_each_row_is_their_block_diagonal():
+    model, sequences = prepare(static_cohort(np.ones(3), 2, 60), "drift", {"components": 2})
+    cases = [Case(0, 3.0)]  # no training trials, which leaves only the prior
+    loss = PooledLoss(model, sequences, cases)
+    position = {name: x.requires_grad_() for name, x in loss.start().items()}
+    before = loss.backward(position)
+    course = torch.arange(12.0, dtype=torch.float64).view(1, 2, 2, 3).sin().requires_grad_()
+    rise = loss.backward(position | {"weight_course": course}) - before
+    walk = torch.diag(torch.tensor([1.0, 4.0], dtype=torch.float64))
+    pull = course.flatten(2) @ torch.kron(walk, kernel_precision(3, 3.0, 60).contiguous() + 1)
+    torch.testing.assert_close(course.grad.flatten(2), pull)
+    assert rise == pytest.approx((pull * course.flatten(2)).sum().item() / 2)

@@ -39,7 +39,7 @@ def parameter_table(
         at_bound = [
             (value - x).abs() <= 1e-6 * value.abs() for x in (parameter.lower, parameter.upper)
         ]
-        prior_variance = prior_precision(parameter).pinverse().diagonal() if name in spread else sd
+        prior_variance = _prior_variance(parameter) if name in spread else sd
         columns = {
             "value": value * unit,
             "low": low * unit,
@@ -60,6 +60,10 @@ def parameter_table(
         }
         tables.append(pd.DataFrame(table))
     return pd.concat(tables, ignore_index=True)
+
+
+def _prior_variance(parameter: Parameter) -> Tensor:
+    return prior_precision(parameter).pinverse().diagonal(0, 1, 2).squeeze(0)
 
 
 def values_from_table(model: Model, table: pd.DataFrame) -> Values:

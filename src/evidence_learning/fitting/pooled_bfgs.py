@@ -10,7 +10,12 @@ from torch import Tensor
 
 from evidence_learning.fitting.pooled_loss import PooledLoss
 from evidence_learning.fitting.progress import Progress
-from evidence_learning.fitting.search_space import information, prior_precision, search_bounds
+from evidence_learning.fitting.search_space import (
+    information,
+    prior_precision,
+    search_bounds,
+    times_blocks,
+)
 from evidence_learning.fitting.solution import Case, Solution, Status
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.sequences import Sequences
@@ -36,7 +41,7 @@ def _search(loss: PooledLoss, case: Case, lengths: Tensor, progress: Progress) -
     # L-BFGS-B moves in coordinates in which each parameter's expected error is about 1.
     origin = loss.start()
     roots = {
-        name: _covariance_root(p, lengths.sum() if p.shared else lengths.mean())
+        name: _covariance_root(p, lengths.sum() if p.shared else lengths.mean())[None]
         for name, p in loss.parameters.items()
     }
     sizes = [x.numel() for x in origin.values()]
@@ -44,8 +49,7 @@ def _search(loss: PooledLoss, case: Case, lengths: Tensor, progress: Progress) -
     def position_at(steps: NDArray) -> Values:
         pieces = zip(origin.items(), torch.tensor(steps).split(sizes), strict=True)
         return {
-            name: x + (step.reshape(-1, len(roots[name])) @ roots[name].T).reshape(x.shape)
-            for (name, x), step in pieces
+            name: x + times_blocks(step.view_as(x), roots[name].mT) for (name, x), step in pieces
         }
 
     def objective(steps: NDArray) -> tuple[float, NDArray]:
@@ -53,16 +57,16 @@ def _search(loss: PooledLoss, case: Case, lengths: Tensor, progress: Progress) -
         value = loss.backward(position)
         progress.advance(0)
         gradients = [
-            x.grad.reshape(-1, len(roots[name])) @ roots[name]
-            for name, x in position.items()
-            if x.grad is not None
+            times_blocks(x.grad, roots[name]) for name, x in position.items() if x.grad is not None
         ]
         return value, torch.cat([gradient.flatten() for gradient in gradients]).numpy()
 
     lower, upper = (
         torch.cat(
             [
-                ((search_bounds(p)[side] - origin[name]) / roots[name].diagonal()).flatten()
+                (
+                    (search_bounds(p)[side] - origin[name]) / roots[name][0].diagonal(0, 1, 2)
+                ).flatten()
                 for name, p in loss.parameters.items()
             ]
         ).numpy()
@@ -86,7 +90,7 @@ def _search(loss: PooledLoss, case: Case, lengths: Tensor, progress: Progress) -
 
 def _covariance_root(parameter: Parameter, trials: Tensor) -> Tensor:
     precision = prior_precision(parameter)
-    curvature = precision + information(trials, parameter.scale) * torch.eye(len(precision))
+    curvature = precision + information(trials, parameter.scale) * torch.eye(precision.shape[2])
     if np.isfinite([parameter.lower, parameter.upper]).any():
-        return curvature.diagonal().rsqrt().diag()  # mixing the elements would tilt their bounds
+        return curvature.diagonal(0, 1, 2).rsqrt().diag_embed()  # mixing would tilt the bounds
     return torch.linalg.cholesky(torch.linalg.inv(curvature))

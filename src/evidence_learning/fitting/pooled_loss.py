@@ -10,6 +10,7 @@ from evidence_learning.fitting.search_space import (
     from_search,
     prior_centre,
     prior_precision,
+    times_blocks,
     to_search,
 )
 from evidence_learning.fitting.solution import Case
@@ -29,6 +30,7 @@ class PooledLoss:
         self.parameters = declared[0]
         self.rows = torch.arange(len(sequences.participants))
         self._model, self._train = model, torch.tensor([case.train for case in cases])
+        self._shared = model.shared_names
         self._priors = {
             name: (prior_centre(p), torch.stack([prior_precision(own[name]) for own in declared]))
             for name, p in self.parameters.items()
@@ -55,9 +57,9 @@ class PooledLoss:
         total = 0.0
         for name, (centre, precision) in self._priors.items():
             x = position[name]
-            deviation = (x.detach().double() - centre).reshape(len(x), -1, precision.shape[-1])
-            pull = deviation @ precision
-            x.grad = pull.reshape(x.shape).to(x.dtype)
+            deviation = x.detach().double() - centre
+            pull = times_blocks(deviation, precision)
+            x.grad = pull.to(x.dtype).contiguous()
             total += (pull * deviation).sum().item() / 2
         for chunk, batch in self._batches:
             nll = self._nll(position, chunk, batch)
@@ -67,9 +69,7 @@ class PooledLoss:
 
     def _nll(self, position: Values, chunk: slice, batch: Batch) -> Tensor:
         def of_case(values: Values, seen: Batch) -> Tensor:
-            logits = seen.run(
-                self._model.search_logits, select_rows(values, self._model.shared_names, chunk)
-            )
+            logits = seen.run(self._model.search_logits, select_rows(values, self._shared, chunk))
             return choice_nll(logits, seen).sum()
 
         if len(self._train) == 1:

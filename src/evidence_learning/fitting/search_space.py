@@ -36,11 +36,20 @@ def prior_centre(parameter: Parameter) -> Tensor:
 
 
 def prior_precision(parameter: Parameter) -> Tensor:
-    """The prior's precision as a matrix over the parameter's last axis."""
+    """The prior's precision as [block, n, n], over a last axis of length n. Its rows take turns."""
     precision = torch.as_tensor(parameter.prior_precision, dtype=torch.float64)
-    if precision.ndim:
-        return precision
-    return precision * torch.eye(math.prod(parameter.shape[-1:]), dtype=torch.float64)
+    size = math.prod(parameter.shape[-1:])
+    return (precision if precision.ndim else precision * torch.eye(size).double()).reshape(
+        -1, size, size
+    )
+
+
+def times_blocks(values: Tensor, blocks: Tensor) -> Tensor:
+    """Each case's values [case, ...] times its matrices [case, block, n, n], in the same shape."""
+    if blocks.shape[:2] == (1, 1):  # the usual case, where a plain product is twice as fast
+        return (values.reshape(-1, blocks.shape[2]) @ blocks[0, 0]).view(values.shape)
+    rows = values.reshape(len(blocks), -1, *blocks.shape[1:3]).transpose(1, 2)
+    return (rows @ blocks).transpose(1, 2).reshape(values.shape)
 
 
 def information(trials: Tensor, scale: Tensor | float) -> Tensor:

@@ -37,7 +37,7 @@ class _Layout:
         self.lower, self.upper = map(_join, zip(*map(search_bounds, each), strict=True))
         self.centre = _join(map(prior_centre, each))
         self.scale = _join(torch.full(p.shape, p.scale, dtype=torch.float64) for p in each)
-        blocks = [[prior_precision(p)] * math.prod(p.shape[:-1]) for p in each]
+        blocks = [prior_precision(p).expand(math.prod(p.shape[:-1]), -1, -1) for p in each]
         self.precision = torch.block_diag(*(block for same in blocks for block in same))
 
     def start(self, changes: dict[str, float]) -> Tensor:

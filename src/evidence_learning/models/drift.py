@@ -61,7 +61,7 @@ class Drift(Model):
     def _courses(self, strength: float, prefix: str, *, shared: bool) -> dict[str, Parameter]:
         samples, count = self.dataset.samples, self.settings.components
         # Amplitudes that fall as 1 / frequency are those of a random walk.
-        over_time = torch.diag(torch.arange(1, count + 1, dtype=torch.float64) ** 2)
+        over_time = torch.arange(1, count + 1, dtype=torch.float64) ** 2
         over_position = (
             kernel_precision(samples, strength, self.settings.roughness) + strength / samples
         )
@@ -69,13 +69,17 @@ class Drift(Model):
             f"{prefix}weight_course": Parameter(
                 0.0,
                 scale=0.1,
-                shape=(count * samples,),
-                prior_precision=torch.kron(over_time, over_position.contiguous()),
+                shape=(count, samples),
+                prior_precision=over_time[:, None, None] * over_position,
                 shared=shared,
                 evidence_power=-1,
             ),
             f"{prefix}bias_course": Parameter(
-                0.0, scale=0.1, shape=(count,), prior_precision=strength * over_time, shared=shared
+                0.0,
+                scale=0.1,
+                shape=(count,),
+                prior_precision=strength * over_time.diag(),
+                shared=shared,
             ),
         }
 
@@ -98,5 +102,5 @@ class Drift(Model):
         basis = torch.nn.functional.pad(
             slow_cosines(share, self.settings.components), (1, 0), value=1.0
         )
-        parts = [values[name] + values[f"group_{name}"] for name in ("weights", "weight_course")]
-        return basis, torch.cat(parts, 1).unflatten(1, (-1, self.dataset.samples))
+        constant, course = (values[x] + values[f"group_{x}"] for x in ("weights", "weight_course"))
+        return basis, torch.cat([constant[:, None], course], 1)

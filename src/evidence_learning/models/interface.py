@@ -31,7 +31,7 @@ class Parameter:
     log: bool = False
     """Search on a log scale. `scale` and the prior then apply to the logarithm."""
     prior_precision: float | Tensor = 0.0
-    """Precision of a Gaussian prior: a number, or a matrix over the last axis."""
+    """Precision of a Gaussian prior: a number, a matrix over the last axis, or one for each row."""
     prior_centre: float | Tensor | None = None
     """The value at the prior's peak; 0 by default, or 1 on a log scale."""
     shared: bool = False
