@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from support import cleaned, static_cohort
 
-from evidence_learning import InputError, cross_validate, read_trials
+from evidence_learning import InputError, cross_validate, read_trials, simulate
 from evidence_learning.analysis.quality import quality
 from evidence_learning.command.main import main
 from evidence_learning.config import Config
@@ -133,3 +133,19 @@ def test_learners_do_not_apply_without_feedback(tmp_path):
     assert set(check_study(config).left_out) == {"d_gbml", "n_gbml", "gated", "drift_learner"}
     with pytest.raises(InputError, match="no trial has any"):
         cross_validate("d_gbml", read_trials(tmp_path / "t.csv"))
+
+
+def test_init_reads_units_blocks_and_timeouts_as_a_spreadsheet_has_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    truth = simulate(participants=2, trials=100, samples=4)
+    sheet = truth.filter(regex=r"^x\d").assign(
+        Subject=truth["participant"],
+        Block=(truth["trial"] - 1) // 50,
+        Trial=(truth["trial"] - 1) % 50,
+        Response=truth["choice"].map({0: "L", 1: "R"}).mask(truth["trial"] == 7, "Timeout"),
+    )
+    sheet.assign(**{"RT (ms)": 1000 * truth["rt"]})[::-1].to_excel("lab.xlsx", index=False)
+    assert main(["init", "lab.xlsx"]) == 0
+    found = Config.from_files(["config.yaml"], {}).data.read()
+    np.testing.assert_array_equal(found["choice"], truth["choice"].mask(truth["trial"] == 7))
+    np.testing.assert_allclose(found["rt"], truth["rt"])

@@ -30,6 +30,8 @@ onstart:
 
 onsuccess:
     RUN.end(finished=True)
+    start = RESULTS / "summary.html"
+    logger.info(f"Done. Open {start if start.exists() else RESULTS}")
 
 
 onerror:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from evidence_learning.data.cells import Cells
 from evidence_learning.data.columns import net_evidence
+from evidence_learning.data.header import plain_name
 from evidence_learning.data.layout import BLANKS, FILE_NAME, Layout
 from evidence_learning.data.samples import evidence_names, read_samples
 from evidence_learning.data.table import looks_like_milliseconds
@@ -31,17 +32,19 @@ _SIDE_WORDS = {
     "left": {"l", "left", "arrowleft", "leftarrow"},
     "right": {"r", "right", "arrowright", "rightarrow"},
 }
+_NO_RESPONSE = ["timeout", "miss", "missed", "no response", "no_response"]
 
 
 def guess_layout(cells: Cells) -> tuple[dict[str, Any], list[str]]:
     """Settings for `data`, and what the user must check about them."""
-    columns = {
-        role: next(filter(None, map(cells.find, names.split())), None)
-        for role, names in USUAL_NAMES.items()
-    }
+    columns = {role: _named(cells, names) for role, names in USUAL_NAMES.items()}
     if numbered := _numbered_pattern(cells):
         columns |= {"evidence": numbered, "sample": None}
     columns["participant"] = columns["participant"] or FILE_NAME
+    if columns["trial"] and not (columns["session"] or columns["sample"]):
+        keys = [name for name in (columns["participant"], columns["trial"]) if name in cells.frame]
+        if cells.only(~cells.blank(columns["trial"])).frame.duplicated(keys).any():
+            columns["session"] = _named(cells, "block run")
     layout: dict[str, Any] = {"columns": columns, "codes": {}}
     doubts = [
         f"No {role} column was found." for role in ("choice", "evidence") if not columns[role]
@@ -66,6 +69,13 @@ def guess_layout(cells: Cells) -> tuple[dict[str, Any], list[str]]:
     return layout, doubts
 
 
+def _named(cells: Cells, usual: str) -> str | None:
+    """The first column that has one of these names, with or without a unit such as `(ms)`."""
+    bare = {plain_name(re.sub(r"[(\[].*[)\]]$", "", name)): name for name in cells.frame}
+    found = (cells.find(name) or bare.get(plain_name(name)) for name in usual.split())
+    return next(filter(None, found), None)
+
+
 def _numbered_pattern(cells: Cells) -> str | None:
     """The pattern of the longest run of columns that differ only in a number."""
     patterns = Counter(
@@ -77,18 +87,20 @@ def _numbered_pattern(cells: Cells) -> str | None:
 
 def _sides(codes: pd.Series, net: np.ndarray | None) -> tuple[dict[str, Any] | None, str]:
     """The two commonest codes as sides. Unless they say which is which, the evidence does."""
-    counts = codes[~codes.isin(BLANKS)].value_counts()
+    counts = codes[~codes.isin([*BLANKS, *_NO_RESPONSE])].value_counts()
     pair = sorted(counts.index[:2])
     if len(pair) < 2:
         return None, "it has fewer than two codes."
+    missing = {"missing": found} if (found := sorted({*codes} & {*_NO_RESPONSE})) else {}
     others = f" It also has {', '.join(counts.index[2:7])}." * (len(counts) > 2)
     if set(counts.index) <= {"0", "1", "0.5"} and pair == ["0", "1"]:
-        return {"left": 0, "right": 1} | ({"tie": 0.5} if others else {}), ""
+        return {"left": 0, "right": 1} | ({"tie": 0.5} if others else {}) | missing, ""
     if pair[0] in _SIDE_WORDS["left"] and pair[1] in _SIDE_WORDS["right"]:
-        return {"left": pair[0], "right": pair[1]}, others.strip()
-    basis = "alphabetical order"
+        return {"left": pair[0], "right": pair[1]} | missing, others.strip()
+    basis = "it comes later in the alphabet"
     if net is not None:
         pair.sort(key=lambda code: net[(codes == code).to_numpy()].mean())
-        basis = "which goes with positive evidence"
+        basis = "it goes with positive evidence"
     left, right = (int(code) if re.fullmatch(r"-?\d+", code) else code for code in pair)
-    return {"left": left, "right": right}, f"right was guessed to be {right}, by {basis}.{others}"
+    doubt = f"right was guessed to be {right}, because {basis}.{others}"
+    return {"left": left, "right": right} | missing, doubt
