@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from evidence_learning.analysis.claims.verdicts import TOO_FEW
 from evidence_learning.analysis.statistics import MIN_PARTICIPANTS
 from evidence_learning.locations import WORKFLOW
 
@@ -46,7 +47,7 @@ def render_summary(**content: Any) -> str:
     environment.filters["number"] = _number
     environment.filters["records"] = lambda table: table.to_dict("records")
     template = environment.get_template("summary.html.jinja")
-    return template.render(min_participants=MIN_PARTICIPANTS, **content)
+    return template.render(min_participants=MIN_PARTICIPANTS, too_few=TOO_FEW, **content)
 
 
 def _number(value: float, form: str = ".4f") -> str:

@@ -11,6 +11,7 @@ from evidence_learning.analysis.statistics import MIN_PARTICIPANTS, Estimate, gr
 
 ALPHA = 0.05
 RISES, FALLS = 1, -1
+TOO_FEW = f"A test needs at least {MIN_PARTICIPANTS} participants."
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,7 @@ def _verdict(claim: Claim, weakest: Measure | None, adjusted: float) -> tuple[st
     if claim.ruling and len(weakest.values) >= MIN_PARTICIPANTS:
         return claim.ruling
     if np.isnan(adjusted):
-        return "inconclusive", f"A test needs at least {MIN_PARTICIPANTS} participants."
+        return "inconclusive", TOO_FEW
     if adjusted < ALPHA:
         return "supported", ""
     if weakest.p() < ALPHA:
