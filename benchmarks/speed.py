@@ -1,6 +1,6 @@
 """Time the product beside its peers, on the same inputs and precision, on one core.
 
-pip install ".[peers]"
+pip install -e ".[peers]"
 python benchmarks/speed.py [--quick] [--out FILE] [--only CASE ...]
 """
 

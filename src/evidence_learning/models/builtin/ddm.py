@@ -91,15 +91,15 @@ class PulseAccumulator(Model):
         """The unbounded mean and variance, [row, step, trial], and the share kept over a step."""
         dt, samples = self.dataset.timing.sample_interval, self.dataset.samples
         recovery = torch.exp(-dt / values["adaptation_time"])
-        gains = [torch.ones_like(recovery)]
-        for _ in range(samples - 1):
-            gains.append(1 - (1 - values["adaptation"] * gains[-1]) * recovery)
+        # C_{s+1} = 1 - (1 - adaptation C_s) recovery is a geometric series.
+        powers = (values["adaptation"] * recovery)[:, None] ** torch.arange(samples)
+        gains = powers + (1 - recovery[:, None]) * (powers.cumsum(1) - powers)
 
         leak = values["leak"][:, None, None] * dt
         step = torch.arange(samples + 1)[:, None]
         age = step - torch.arange(1, samples + 1)
         remaining = torch.exp(leak * age.clamp(min=0)) * (age >= 0)
-        effect = remaining * torch.stack(gains, 1)[:, None]
+        effect = remaining * gains[:, None]
         one_step = values["accumulator_variance"][:, None, None] * dt * exprel(2 * leak)
         internal = values["initial_variance"][:, None, None] * torch.exp(2 * leak * step)
         internal = internal + one_step * (remaining**2).sum(2, keepdim=True)
