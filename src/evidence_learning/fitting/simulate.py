@@ -1,7 +1,6 @@
 """Choices simulated from a fitted model, on the real stimuli."""
 
 import zlib
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -32,7 +31,7 @@ def simulate_choices(
     answered = sequences.response != 0
 
     def logits_after(response: Tensor) -> Tensor:
-        return predict(model, solution, replace(sequences, response=response), EVERY_FOLD)[0]
+        return predict(model, solution, sequences.answering(response), EVERY_FOLD)[0]
 
     def choose(given: Tensor, own_noise: Tensor) -> Tensor:
         return torch.where(given > own_noise, 1.0, -1.0).double() * answered

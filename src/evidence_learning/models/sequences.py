@@ -105,3 +105,17 @@ class Sequences:
         if (name, dtype) not in self.kept:
             self.kept[name, dtype] = getattr(self, name).to(self.device, dtype)
         return self.kept[name, dtype]
+
+    def answering(self, response: Tensor) -> Self:
+        """The same trials with other responses. What was kept of the stimuli is shared."""
+        other = replace(self, response=response)
+        other.kept.update(_but_responses(self.kept))
+        return other
+
+
+def _but_responses(kept: dict[Any, Any]) -> dict[Any, Any]:
+    return {
+        key: _but_responses(value) if isinstance(value, dict) else value
+        for key, value in kept.items()
+        if key[0] not in ("response", "scored_response")
+    }
