@@ -157,3 +157,12 @@ def test_labels_are_not_written_as_formulas(tmp_path):
     write_csv(table, tmp_path / "t.csv", simulated=True)
     lines = (tmp_path / "t.csv").read_text().splitlines()
     assert lines[1:] == ["'=1+1,-1,True", "'@a,0,True", "a-b,1,True"]
+
+
+def test_a_row_of_totals_is_skipped_but_a_missed_trial_of_a_condition_called_mean_is_not():
+    table = pd.DataFrame(
+        {"participant": "a", "note": "", "x1": [1.0, 2.0, 3.0], "choice": [1, 0, None]}
+    )
+    found = read_trials(table.assign(note=["", "", "Total:"]))
+    assert (found["x1"].tolist(), found.attrs["skipped_rows"]) == ([1, 2], 1)
+    assert len(read_trials(table.assign(note=["mean", "sum", "mean"]))) == 3

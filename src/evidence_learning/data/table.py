@@ -15,6 +15,7 @@ from evidence_learning.data.samples import evidence_names, from_long, read_sampl
 _STANDARD_SIDES = Sides(left=[0], right=[1])
 _ONLY_IF_NAMED = ["sample", "correct"]
 _OUR_OWN = ["simulated", "recorded_trial"]
+_TOTALS = ["total", "totals", "grand total", "sum", "mean", "average"]
 _LONGEST_MEDIAN_SECONDS = 60
 
 
@@ -78,6 +79,7 @@ def _trial_rows(
     unanswered = [bare.blank(names[role]) for role in ("choice", "target") if role in names]
     other[no_evidence] = np.all(unanswered, axis=0) | _is_marked_invalid(bare, names, layout)
     other |= (as_text(cells.frame[names["choice"]]) == names["choice"]).to_numpy()
+    other |= _is_total(cells, names["choice"])
     for column, values in layout.keep_rows.items():
         codes = cells.codes(cells.require(column, "keep_rows"))
         other |= ~codes.isin(list(map(plain_code, values))).to_numpy()
@@ -87,6 +89,17 @@ def _trial_rows(
     others = cells.frame[other].drop(columns=FILE_NAME, errors="ignore")
     filled = np.any([as_text(column) != "" for _, column in others.items()], axis=0)
     return cells.only(~other), int(filled.sum())
+
+
+def _is_total(cells: Cells, choice: str) -> NDArray[np.bool_]:
+    """A spreadsheet's last row of totals has evidence and no response, like a missed trial."""
+    last = np.arange(len(cells.frame)) == len(cells.frame) - 1
+    if not cells.only(last).blank(choice).any():
+        return np.zeros_like(last)
+    columns = (as_text(column).str.lower() for _, column in cells.frame.items())
+    return last & any(
+        x.iloc[-1].rstrip(":") in _TOTALS and x.eq(x.iloc[-1]).sum() == 1 for x in columns
+    )
 
 
 def _is_marked_invalid(cells: Cells, names: dict[str, str], layout: Layout) -> NDArray[np.bool_]:
