@@ -211,3 +211,23 @@ def test_a_prior_with_a_matrix_for_each_row_is_their_block_diagonal():
     pull = course.flatten(2) @ torch.kron(walk, kernel_precision(3, 3.0, 60).contiguous() + 1)
     torch.testing.assert_close(course.grad.flatten(2), pull)
     assert rise == pytest.approx((pull * course.flatten(2)).sum().item() / 2)
+
+
+SCALING_MODEL = """
+from evidence_learning import Model, Parameter
+
+class Scaling(Model):
+    def parameters(self, strength):
+        return {"weight": Parameter(0.3, scale=0.1)}
+
+    def logits(self, values, batch):
+        evidence = batch.evidence
+        evidence *= 2
+        return values["weight"][:, None] * evidence.sum(2)
+"""
+
+
+def test_a_model_that_would_overwrite_the_data_is_stopped(tmp_path):
+    (tmp_path / "scaling.py").write_text(SCALING_MODEL)
+    with pytest.raises(InputError, match=r"changed batch\.evidence in place"):
+        cross_validate(tmp_path / "scaling.py", static_cohort(np.ones(3), 1, 60))

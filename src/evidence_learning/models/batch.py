@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import torch
 from torch import Tensor
 
+from evidence_learning.errors import InputError
 from evidence_learning.models.sequences import EVERY_FOLD, Sequences
 from evidence_learning.models.stimuli import Stimuli
 
@@ -40,7 +41,12 @@ class Batch:
         """Call a model's method on the fit's device, where its new tensors are then made too."""
         device = self.sequences.device
         with nullcontext() if device.type == "cpu" else device:
-            return output({name: value.to(device) for name, value in values.items()}, self)
+            result = output({name: value.to(device) for name, value in values.items()}, self)
+        # These tensors are the data themselves. Torch counts each one's changes in place.
+        for (name, _), tensor in self._taken.items():
+            if torch.is_tensor(tensor) and tensor._version:
+                raise InputError(f"The model changed batch.{name} in place. Change a copy instead.")
+        return result
 
     def seeing(self, visible: Tensor) -> Self:
         """The same rows, with other choices visible."""

@@ -108,7 +108,7 @@ class Sequences:
 
     def answering(self, response: Tensor) -> Self:
         """The same trials with other responses. What was kept of the stimuli is shared."""
-        other = replace(self, response=response)
+        other = replace(self, response=response.clone())
         other.kept.update(_but_responses(self.kept))
         return other
 
