@@ -10,12 +10,16 @@ from support import mean_nll, prepare, static_cohort
 
 from evidence_learning import cross_validate, fit, read_trials, simulate
 from evidence_learning.analysis.comparison import comparison, participant_scores
+from evidence_learning.config import Config
 from evidence_learning.errors import FitError, InputError
 from evidence_learning.fitting import bfgs, progress
 from evidence_learning.fitting.inner import inner_scores
 from evidence_learning.fitting.pooled_loss import PooledLoss
+from evidence_learning.fitting.search_space import to_search
 from evidence_learning.fitting.selection import select
 from evidence_learning.fitting.solution import Case, Status
+from evidence_learning.fitting.solve import solve
+from evidence_learning.locations import WORKFLOW
 from evidence_learning.models.builtin.d_gbml import DirectLearner
 from evidence_learning.models.kernel_prior import kernel_precision
 
@@ -231,3 +235,22 @@ def test_a_model_that_would_overwrite_the_data_is_stopped(tmp_path):
     (tmp_path / "scaling.py").write_text(SCALING_MODEL)
     with pytest.raises(InputError, match=r"changed batch\.evidence in place"):
         cross_validate(tmp_path / "scaling.py", static_cohort(np.ones(3), 1, 60))
+
+
+def test_the_drift_learner_finds_a_short_memory_that_its_first_start_misses(real_file):
+    data = Config.from_files([WORKFLOW / "config/hyafil2023-humans.yaml"], {}).data
+    real_file(data.download.cached_as)
+    model, sequences = prepare(data.read(), "drift_learner")
+    (both,) = solve(model, sequences, [Case(0b11111, 30.0)])
+    model.starts = lambda: [{}]
+    (first,) = solve(model, sequences, [Case(0b11111, 30.0)])
+
+    def loss(solution):
+        position = {
+            name: to_search(p, solution.values[name])[None].requires_grad_()
+            for name, p in model.parameters(30.0).items()
+        }
+        return PooledLoss(model, sequences, [solution.case]).backward(position)
+
+    assert first.values["learning_rate"] < 1e-9 < both.values["learning_rate"]
+    assert loss(both) < loss(first) - 1

@@ -28,18 +28,31 @@ _STATUS = {0: Status.CONVERGED, 1: Status.STEP_LIMIT, 2: Status.STALLED}
 def fit_pooled_smooth(
     model: Model, sequences: Sequences, cases: Sequence[Case]
 ) -> Iterator[Solution]:
-    """For each case, the most probable parameters."""
-    progress = Progress(model.name, len(cases), "fits done")
+    """For each case, the most probable parameters.
+
+    A search is costly, so the next start is tried only if a shared parameter ends on a bound.
+    """
+    progress, lengths = Progress(model.name, len(cases), "fits done"), sequences.lengths.double()
     for case in cases:
-        yield _search(
-            PooledLoss(model, sequences, [case]), case, sequences.lengths.double(), progress
-        )
+        loss, found = PooledLoss(model, sequences, [case]), []
+        for changes in model.starts():
+            found.append(_search(loss, loss.start(**changes), case, lengths, progress))
+            values = found[-1][1].values
+            if not any(_on_bound(loss.parameters[x], values[x]) for x in model.shared_names):
+                break
+        yield min(found, key=lambda each: each[0])[1]
         progress.advance(1)
 
 
-def _search(loss: PooledLoss, case: Case, lengths: Tensor, progress: Progress) -> Solution:
+def _on_bound(parameter: Parameter, value: Tensor) -> bool:
+    gap = torch.minimum(value - parameter.lower, parameter.upper - value)
+    return bool((gap < 1e-9 * parameter.scale).any())
+
+
+def _search(
+    loss: PooledLoss, origin: Values, case: Case, lengths: Tensor, progress: Progress
+) -> tuple[float, Solution]:
     # L-BFGS-B moves in coordinates in which each parameter's expected error is about 1.
-    origin = loss.start()
     roots = {
         name: _covariance_root(p, lengths.sum() if p.shared else lengths.mean())[None]
         for name, p in loss.parameters.items()
@@ -83,7 +96,7 @@ def _search(loss: PooledLoss, case: Case, lengths: Tensor, progress: Progress) -
     )
     status = _STATUS[found.status] if np.isfinite(found.fun) else Status.FAILED
     values = loss.values(position_at(found.x), 0)
-    return Solution(
+    return np.nan_to_num(found.fun, nan=np.inf), Solution(
         case, values, torch.full_like(loss.rows, status), torch.full_like(loss.rows, found.nit)
     )
 

@@ -39,10 +39,10 @@ class PooledLoss:
             everyone_in_batches(sequences, cases[0].train, by_sample=model.holds_samples)
         )
 
-    def start(self) -> Values:
-        """The declared start, with a row per participant for what is not shared."""
+    def start(self, **changes: float) -> Values:
+        """The declared start with any changes, and a row per participant for what is not shared."""
         return {
-            name: to_search(p, p.start)
+            name: to_search(p, changes.get(name, p.start))
             .expand(len(self._train), *(p.shape if p.shared else (len(self.rows), *p.shape)))
             .clone()
             for name, p in self.parameters.items()

@@ -29,6 +29,11 @@ class DriftLearner(Drift):
             "relative_rate": log_normal(1, 0.5, 1, (0.2, 3)),
         }
 
+    def starts(self) -> list[dict[str, float]]:
+        # At rate 0 the decay has no gradient, so a search can stop there and miss a short memory.
+        fast = self.settings.fast_start(self.dataset.samples)["learning_rate"]
+        return [{}, {"learning_rate": fast, "decay": self.settings.max_decay}]
+
     def logits(self, values: Values, batch: Batch) -> Tensor:
         return self._scan(values, batch).logits()
 
