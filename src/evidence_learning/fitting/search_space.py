@@ -36,7 +36,7 @@ def prior_centre(parameter: Parameter) -> Tensor:
 
 
 def prior_precision(parameter: Parameter) -> Tensor:
-    """The prior's precision as [block, n, n], over a last axis of length n. Its rows take turns."""
+    """The prior's precision over the last axis, as [block, n, n]: one for all rows, or one each."""
     precision = torch.as_tensor(parameter.prior_precision, dtype=torch.float64)
     size = math.prod(parameter.shape[-1:])
     return (precision if precision.ndim else precision * torch.eye(size).double()).reshape(

@@ -34,7 +34,7 @@ class Batch:
     rows: Tensor
     """Each row's participant, as an index into `sequences`."""
     visible: Tensor | int = EVERY_FOLD
-    """The `fold_mask` of the choices that each row may use as inputs."""
+    """The `fold_mask` of the choices that each row may use as inputs, and is scored on."""
     _taken: dict[Any, Any] = field(default_factory=dict)
 
     def run(self, output: Callable[[dict[str, Tensor], Self], Result], values: dict) -> Result:
