@@ -12,7 +12,7 @@ if not workflow.config_settings.configfiles and workflow.modifier.is_main_snakef
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/run.smk"
-include: "workflow/rules/recipes.smk"
+include: "workflow/rules/rerun_triggers.smk"
 include: "workflow/rules/resources.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"

@@ -9,7 +9,7 @@ import torch
 from timing import Match, prepare, timed
 
 from evidence_learning import simulate
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
 
 _DT, _VARIANCE, _BOUND = 0.05, 0.8, 9.0
 # Without leak, adaptation or a lapse, PyDDM's compiled solver takes the model.

@@ -13,8 +13,8 @@ from timing import Match, prepare, timed
 from evidence_learning import cross_validate, fit, simulate
 from evidence_learning.config import Config
 from evidence_learning.errors import InputError
+from evidence_learning.fitting.optimisers.search_space import prior_precision
 from evidence_learning.fitting.plan import inner_uses, outer_training
-from evidence_learning.fitting.search_space import prior_precision
 from evidence_learning.locations import WORKFLOW
 
 

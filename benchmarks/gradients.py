@@ -12,11 +12,11 @@ import torch
 from timing import Match, prepare, timed
 
 from evidence_learning import simulate
+from evidence_learning.compute.batch import everyone_in_batches
+from evidence_learning.compute.sequences import CPU, EVERY_FOLD
 from evidence_learning.fitting.likelihood import choice_nll, select_rows
-from evidence_learning.fitting.pooled_loss import PooledLoss
+from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.solution import Case
-from evidence_learning.models.batch import everyone_in_batches
-from evidence_learning.models.sequences import CPU, EVERY_FOLD
 
 # The peers' losses are written once, for either library. Participants lie along the last axis,
 # where both vectorise best, or along the second: whichever is faster counts.

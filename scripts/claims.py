@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.below_chance import below_chance
 from evidence_learning.analysis.claims.fragility import rests_on
 from evidence_learning.analysis.claims.learning import RESIDUAL_MODELS
 from evidence_learning.analysis.claims.study import Learner, study_claims
@@ -13,10 +12,11 @@ from evidence_learning.analysis.claims.verdicts import (
     individual_table,
     measures_table,
 )
-from evidence_learning.analysis.gains import gains
-from evidence_learning.analysis.kernels import Kernels
+from evidence_learning.analysis.measures.below_chance import below_chance
+from evidence_learning.analysis.measures.gains import gains
+from evidence_learning.analysis.measures.kernels import Kernels
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import model_of, write_csv
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import pandas as pd
 from evidence_learning.data.cleaning import clean
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from evidence_learning.jobs import job
 from evidence_learning.plots.execute import run_notebook
-from evidence_learning.provenance.code import located
+from evidence_learning.runtime.jobs import job
+from evidence_learning.runtime.provenance.code import located
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

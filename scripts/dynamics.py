@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 from evidence_learning.theory.dynamics import dynamics_table
 from evidence_learning.theory.settings import ModeSettings

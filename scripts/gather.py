@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.fitting.tables import FitTables, by_participant
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from evidence_learning.fit_jobs import load_job
 from evidence_learning.fitting.inner import inner_scores
-from evidence_learning.jobs import job
+from evidence_learning.runtime.fit_jobs import load_job
+from evidence_learning.runtime.jobs import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.learning_curves import learning_curves
+from evidence_learning.analysis.figure_tables.learning_curves import learning_curves
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.comparison import comparison, participant_scores
-from evidence_learning.fit_jobs import load_model
+from evidence_learning.analysis.measures.comparison import comparison, participant_scores
 from evidence_learning.fitting.selection import ALL_TRIALS
-from evidence_learning.jobs import job
 from evidence_learning.models.builtin.ode import LearningOde
+from evidence_learning.runtime.fit_jobs import load_model
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 from evidence_learning.theory.fitted import FittedOde
 from evidence_learning.theory.identification import identified_parameters

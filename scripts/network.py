@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 from evidence_learning.theory.nonlinear import nonlinear_table
 from evidence_learning.theory.overlay import overlay_table

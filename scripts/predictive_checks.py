@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.checks import predictive_checks
-from evidence_learning.analysis.history import HistoryEffects, simulated_choices
+from evidence_learning.analysis.figure_tables.checks import predictive_checks
+from evidence_learning.analysis.measures.history import HistoryEffects, simulated_choices
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import model_of, write_csv
 
 if TYPE_CHECKING:

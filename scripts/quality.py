@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.quality import concerns, quality
+from evidence_learning.analysis.measures.quality import concerns, quality
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 
 if TYPE_CHECKING:

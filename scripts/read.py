@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from evidence_learning.data.download import cache_folder
+from evidence_learning.data.published.download import cache_folder
 from evidence_learning.data.source import DataSettings
-from evidence_learning.jobs import job
-from evidence_learning.provenance.record import digests
+from evidence_learning.runtime.jobs import job
+from evidence_learning.runtime.provenance.record import digests
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

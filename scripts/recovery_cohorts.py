@@ -7,9 +7,9 @@ import torch
 
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.fitting.progress import Progress
-from evidence_learning.jobs import job
 from evidence_learning.recovery.bench import Methods
 from evidence_learning.recovery.calibration import judge_cohort
+from evidence_learning.runtime.jobs import job
 from evidence_learning.simulation.settings import CohortSettings
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from evidence_learning.jobs import job
 from evidence_learning.recovery.bench import Methods
 from evidence_learning.recovery.confusion import fit_back
 from evidence_learning.recovery.plan import rivals
+from evidence_learning.runtime.jobs import job
 from evidence_learning.simulation.settings import CohortSettings
 
 if TYPE_CHECKING:

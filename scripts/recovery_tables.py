@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.jobs import job
 from evidence_learning.recovery.calibration import pass_rates
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.fit_jobs import load_job
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.fitting.plan import fold_names
-from evidence_learning.jobs import job
+from evidence_learning.runtime.fit_jobs import load_job
+from evidence_learning.runtime.jobs import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.fit_jobs import job_device, load_model
 from evidence_learning.fitting.groups import group_weights
-from evidence_learning.jobs import job
+from evidence_learning.runtime.fit_jobs import job_device, load_model
+from evidence_learning.runtime.jobs import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

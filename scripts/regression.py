@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.regression import windowed_regression
+from evidence_learning.analysis.measures.regression import windowed_regression
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evidence_learning.fitting.selection import select
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.simulation.cohort import simulate_cohort
 from evidence_learning.simulation.settings import CohortSettings
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.jobs import job
 from evidence_learning.report.summary import picture, render_summary
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import model_of, read_csv
 from evidence_learning.theory.rows import FINDINGS
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.theory.dynamics import sweep_table
 from evidence_learning.theory.settings import ModeSettings
 

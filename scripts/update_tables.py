@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.update_figures import account_figure, update_figure
-from evidence_learning.analysis.updates import Updates
+from evidence_learning.analysis.figure_tables.update_figures import account_figure, update_figure
+from evidence_learning.analysis.measures.updates import Updates
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import model_of, write_csv
 
 if TYPE_CHECKING:

@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.kernels import Kernels
-from evidence_learning.analysis.weight_figures import comparison_figure, emergence_figure
+from evidence_learning.analysis.figure_tables.weight_figures import (
+    comparison_figure,
+    emergence_figure,
+)
+from evidence_learning.analysis.measures.kernels import Kernels
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.jobs import job
+from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import model_of, write_csv
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ import numba
 import numpy as np
 from numba import cuda
 
-from evidence_learning.models.lanes_cuda import for_gpu
-from evidence_learning.models.scan_kernels import Form, scan_loops
+from evidence_learning.compute.lanes_cuda import for_gpu
+from evidence_learning.compute.scan_kernels import Form, scan_loops
 
 # The number of axes of each argument, negative for indices. 0 is a flag.
 FORWARD = (-2, -2, 4, -1, 3, 3, 2, 3, 2, 2, 2, 4, 4, 4, 0)

@@ -4,7 +4,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-from evidence_learning.data.download import cache_folder
+from evidence_learning.data.published.download import cache_folder
 
 settings.register_profile(
     "seeded",

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import torch
 
-from evidence_learning.analysis.kernels import Kernels
-from evidence_learning.analysis.regression import windowed_regression
+from evidence_learning.analysis.measures.kernels import Kernels
+from evidence_learning.analysis.measures.regression import windowed_regression
 from evidence_learning.analysis.settings import AnalysisSettings
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.data.cleaning import clean
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
-from evidence_learning.models.batch import Batch
 from evidence_learning.models.registry import build_model
-from evidence_learning.models.sequences import Sequences
 
 
 def prepare(table, name, settings=None, *, timing=None, **cleaning):

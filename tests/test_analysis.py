@@ -7,13 +7,13 @@ from scipy import stats
 from support import cleaned, regression_of, static_cohort
 
 from evidence_learning import simulate
-from evidence_learning.analysis.difficulty import difficulty_levels, ease
-from evidence_learning.analysis.firth import firth_regression
-from evidence_learning.analysis.kernels import Kernels, normalised_slope
-from evidence_learning.analysis.learning_curves import learning_curves
+from evidence_learning.analysis.figure_tables.learning_curves import learning_curves
+from evidence_learning.analysis.figure_tables.weight_figures import emergence_figure
+from evidence_learning.analysis.measures.difficulty import difficulty_levels, ease
+from evidence_learning.analysis.measures.firth import firth_regression
+from evidence_learning.analysis.measures.kernels import Kernels, normalised_slope
+from evidence_learning.analysis.measures.statistics import group_mean
 from evidence_learning.analysis.settings import AnalysisSettings
-from evidence_learning.analysis.statistics import group_mean
-from evidence_learning.analysis.weight_figures import emergence_figure
 
 
 @given(seed=st.integers(0, 1000), count=st.integers(5, 40))

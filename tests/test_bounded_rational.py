@@ -7,8 +7,8 @@ from scipy.special import entr, expit
 from support import cleaned, everyone, prepare, same_for_all, static_cohort
 
 from evidence_learning import simulate
-from evidence_learning.analysis.update_figures import account_figure, update_figure
-from evidence_learning.analysis.updates import Updates
+from evidence_learning.analysis.figure_tables.update_figures import account_figure, update_figure
+from evidence_learning.analysis.measures.updates import Updates
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.models.bounded_rational import beta_information_gain, information_gain
 

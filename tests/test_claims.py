@@ -8,7 +8,6 @@ from scipy.special import expit
 from support import cleaned, prepare, regression_of, static_cohort
 
 from evidence_learning import cross_validate, fit, simulate
-from evidence_learning.analysis import windows
 from evidence_learning.analysis.claims.behaviour import behaviour_claims
 from evidence_learning.analysis.claims.dependence import dependence_claim
 from evidence_learning.analysis.claims.kernel import KernelClaims
@@ -23,8 +22,9 @@ from evidence_learning.analysis.claims.verdicts import (
     holm,
     individual_table,
 )
-from evidence_learning.analysis.history import HistoryEffects
-from evidence_learning.analysis.updates import Updates
+from evidence_learning.analysis.measures import windows
+from evidence_learning.analysis.measures.history import HistoryEffects
+from evidence_learning.analysis.measures.updates import Updates
 from evidence_learning.fitting.groups import group_weights
 
 FLAT = np.full(8, 0.4)

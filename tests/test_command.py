@@ -9,7 +9,7 @@ import pytest
 from support import cleaned, static_cohort
 
 from evidence_learning import InputError, cross_validate, read_trials, simulate
-from evidence_learning.analysis.quality import quality
+from evidence_learning.analysis.measures.quality import quality
 from evidence_learning.command.main import main
 from evidence_learning.config import Config
 from evidence_learning.preflight import check_study

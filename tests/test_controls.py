@@ -9,19 +9,19 @@ from scipy.special import expit
 from support import cleaned, everyone, prepare, same_for_all, static_cohort
 
 from evidence_learning import fit
-from evidence_learning.analysis.below_chance import below_chance
-from evidence_learning.analysis.checks import predictive_checks
 from evidence_learning.analysis.claims.fragility import rests_on
 from evidence_learning.analysis.claims.learning import error_driven_learning, weights_change
 from evidence_learning.analysis.claims.verdicts import RISES, Claim, Measure
-from evidence_learning.analysis.gains import gains
-from evidence_learning.analysis.history import HistoryEffects, simulated_choices
+from evidence_learning.analysis.figure_tables.checks import predictive_checks
+from evidence_learning.analysis.measures.below_chance import below_chance
+from evidence_learning.analysis.measures.gains import gains
+from evidence_learning.analysis.measures.history import HistoryEffects, simulated_choices
 from evidence_learning.analysis.settings import AnalysisSettings
-from evidence_learning.fitting.pooled_loss import PooledLoss
+from evidence_learning.compute.sequences import EVERY_FOLD
+from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.simulate import simulate_choices
 from evidence_learning.fitting.solution import Case, Solution
 from evidence_learning.fitting.solve import solve
-from evidence_learning.models.sequences import EVERY_FOLD
 from evidence_learning.recovery.bench import Bench, Methods
 from evidence_learning.recovery.calibration import pass_rates
 from evidence_learning.simulation.controls import KINDS, simulate_kind

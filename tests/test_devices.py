@@ -14,13 +14,13 @@ from fake_device import fake_device
 from support import prepare, static_cohort
 
 from evidence_learning import InputError, cross_validate
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.sequences import EVERY_FOLD
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.fitting.likelihood import evaluate
-from evidence_learning.fitting.pooled_loss import PooledLoss
+from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.solution import Case
-from evidence_learning.models.batch import Batch
 from evidence_learning.models.registry import model_names
-from evidence_learning.models.sequences import EVERY_FOLD
 
 HAS_GPU = torch.cuda.is_available()
 
@@ -80,9 +80,9 @@ def test_folds_and_strengths_side_by_side_have_the_gradients_of_separate_fits():
 
 SIMULATED_KERNELS = """
 import torch
-from evidence_learning.models import scan_compiled
-from evidence_learning.models.scan import scan
-from evidence_learning.models.stimuli import Stimuli
+from evidence_learning.compute import scan_compiled
+from evidence_learning.compute.scan import scan
+from evidence_learning.compute.stimuli import Stimuli
 
 torch.manual_seed(0)
 torch.set_default_dtype(torch.float64)

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from evidence_learning.data import osf
-from evidence_learning.data.published import PUBLISHED
+from evidence_learning.data.published import osf
+from evidence_learning.data.published.catalogue import PUBLISHED
 from evidence_learning.data.source import DataSettings
 from evidence_learning.errors import InputError
 

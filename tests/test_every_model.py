@@ -8,6 +8,7 @@ import pytest
 from support import cleaned, mean_nll, prepare
 
 from evidence_learning import cross_validate, simulate
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.fitting.inner import inner_scores
 from evidence_learning.fitting.plan import fold_names, job_ranges, job_slices
@@ -15,7 +16,6 @@ from evidence_learning.fitting.selection import select
 from evidence_learning.fitting.settings import FitSettings
 from evidence_learning.fitting.tables import FitTables
 from evidence_learning.models.registry import model_names, model_type
-from evidence_learning.models.sequences import Sequences
 
 pytestmark = [
     pytest.mark.parametrize("name", model_names()),

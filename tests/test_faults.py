@@ -13,8 +13,8 @@ import pytest
 from checkout import ROOT, Lab
 from support import static_cohort
 
-from evidence_learning.provenance.audit import audit, trace
-from evidence_learning.provenance.record import Provenance, digests
+from evidence_learning.runtime.provenance.audit import audit, trace
+from evidence_learning.runtime.provenance.record import Provenance, digests
 
 CONFIG = {"study": "s", "data": {"path": "t.csv"}, "models": ["d_gbml"], "fit": {"shard_size": 2}}
 
@@ -176,8 +176,8 @@ def test_an_audit_of_a_copy_names_each_altered_missing_and_stray_file(reference,
 
 SCAN = """
 import sys, torch
-from evidence_learning.models.scan import scan
-from evidence_learning.models.stimuli import Stimuli
+from evidence_learning.compute.scan import scan
+from evidence_learning.compute.stimuli import Stimuli
 one = torch.ones(1, 1, 1, dtype=getattr(torch, sys.argv[1]))
 stimuli = Stimuli(one.repeat(1, 2, 1), torch.arange(1), one[0].repeat(1, 2))
 print(scan(one, one, 0 * one[0], -one[0], stimuli).logits().tolist())

@@ -9,13 +9,14 @@ from sklearn.linear_model import LogisticRegression
 from support import mean_nll, prepare, static_cohort
 
 from evidence_learning import cross_validate, fit, read_trials, simulate
-from evidence_learning.analysis.comparison import comparison, participant_scores
+from evidence_learning.analysis.measures.comparison import comparison, participant_scores
 from evidence_learning.config import Config
 from evidence_learning.errors import FitError, InputError
-from evidence_learning.fitting import bfgs, progress
+from evidence_learning.fitting import progress
 from evidence_learning.fitting.inner import inner_scores
-from evidence_learning.fitting.pooled_loss import PooledLoss
-from evidence_learning.fitting.search_space import to_search
+from evidence_learning.fitting.optimisers import bfgs
+from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
+from evidence_learning.fitting.optimisers.search_space import to_search
 from evidence_learning.fitting.selection import select
 from evidence_learning.fitting.solution import Case, Status
 from evidence_learning.fitting.solve import solve
@@ -218,7 +219,8 @@ def test_a_prior_with_a_matrix_for_each_row_is_their_block_diagonal():
 
 
 SCALING_MODEL = """
-from evidence_learning import Model, Parameter
+from evidence_learning import Model
+from evidence_learning import Parameter
 
 class Scaling(Model):
     def parameters(self, strength):

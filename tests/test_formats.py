@@ -14,7 +14,7 @@ from scipy.io import savemat
 
 from evidence_learning import InputError, read_trials
 from evidence_learning.config import Config
-from evidence_learning.data.limits import LIMITS
+from evidence_learning.data.readers.limits import LIMITS
 from evidence_learning.preflight import check_study
 
 LABELS = ["007", "7", "NA", "a, b", '"q"', "=1+1", "Zoë;"]

@@ -8,8 +8,8 @@ import pytest
 import torch
 from support import everyone, prepare, static_cohort
 
-from evidence_learning.models.lanes import own_lane, sum_over_lanes
-from evidence_learning.models.leaky_sum import leaky_sum
+from evidence_learning.compute.lanes import own_lane, sum_over_lanes
+from evidence_learning.compute.leaky_sum import leaky_sum
 
 
 @numba.njit

@@ -9,8 +9,8 @@ from scipy.special import exprel, ndtr
 from support import cleaned, everyone, mean_nll, prepare, same_for_all, static_cohort
 
 from evidence_learning import cross_validate, fit
-from evidence_learning.data import psytrax
 from evidence_learning.data.columns import is_error
+from evidence_learning.data.published import psytrax
 from evidence_learning.data.source import DataSettings
 from evidence_learning.errors import InputError
 from evidence_learning.simulation.monkeys import simulate_monkeys

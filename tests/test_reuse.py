@@ -7,7 +7,7 @@ import pytest
 from checkout import ROOT, Lab
 
 from evidence_learning.plots.execute import run_notebook
-from evidence_learning.provenance.audit import audit
+from evidence_learning.runtime.provenance.audit import audit
 
 MODULE = """
 from evidence_learning.locations import WORKFLOW

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtr
 
-from evidence_learning.models.scalar_mode import (
+from evidence_learning.compute.scalar_mode import (
     ACCURACY,
     SQUARED_ERROR,
     margin,

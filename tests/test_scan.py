@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import everyone, prepare, same_for_all, static_cohort
 
+from evidence_learning.compute.scan import scan
+from evidence_learning.compute.stimuli import Stimuli
 from evidence_learning.fitting.likelihood import choice_nll, select_rows
-from evidence_learning.models.scan import scan
-from evidence_learning.models.stimuli import Stimuli
 
 
 def online_gradients(z, y, fast):

@@ -14,9 +14,9 @@ from support import mean_nll
 
 from evidence_learning import cross_validate, simulate
 from evidence_learning.config import Config
-from evidence_learning.provenance.audit import audit, trace
-from evidence_learning.provenance.record import Provenance
 from evidence_learning.report.summary import caption
+from evidence_learning.runtime.provenance.audit import audit, trace
+from evidence_learning.runtime.provenance.record import Provenance
 
 QUICK = ("--configfile", "config/quick.yaml")
 CONFIG = Config.parse(yaml.safe_load((ROOT / "config/quick.yaml").read_text()))
@@ -157,7 +157,7 @@ def test_everything_says_that_it_is_simulated(results):
 
 
 def test_a_second_run_does_nothing_even_after_a_touch(checkout):
-    (checkout.folder / "src/evidence_learning/models/scan.py").touch()
+    (checkout.folder / "src/evidence_learning/compute/scan.py").touch()
     assert "Nothing to be done" in checkout.snakemake(*QUICK)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evidence_learning.api import cross_validate, fit, simulate
-    from evidence_learning.data.read import read_trials
+    from evidence_learning.data.readers.read import read_trials
     from evidence_learning.errors import InputError
     from evidence_learning.models.interface import Model, Parameter
 
@@ -16,7 +16,7 @@ _HOMES = {
     "InputError": "errors",
     "Model": "models.interface",
     "Parameter": "models.interface",
-    "read_trials": "data.read",
+    "read_trials": "data.readers.read",
 }
 
 

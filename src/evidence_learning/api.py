@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.data.cleaning import clean
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.data.read import read_trials
+from evidence_learning.data.readers.read import read_trials
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
 from evidence_learning.errors import FitError, InputError
 from evidence_learning.fitting.device import choose_device
@@ -15,7 +16,6 @@ from evidence_learning.fitting.nested import NestedFit
 from evidence_learning.fitting.settings import FitSettings
 from evidence_learning.fitting.tables import FitTables
 from evidence_learning.models.registry import build_model
-from evidence_learning.models.sequences import Sequences
 from evidence_learning.simulation.cohort import simulate_cohort
 from evidence_learning.simulation.settings import CohortSettings
 

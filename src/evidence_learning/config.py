@@ -7,13 +7,13 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from evidence_learning.analysis.settings import AnalysisSettings
-from evidence_learning.cluster import ClusterSettings
 from evidence_learning.config_files import read_layers
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
 from evidence_learning.data.source import DataSettings
 from evidence_learning.fitting.settings import FitSettings
 from evidence_learning.models.registry import model_name, model_names, model_settings, model_type
 from evidence_learning.recovery.settings import RecoverySettings
+from evidence_learning.runtime.cluster import ClusterSettings
 from evidence_learning.settings import Settings
 from evidence_learning.simulation.settings import CohortSettings
 from evidence_learning.theory.settings import TheorySettings

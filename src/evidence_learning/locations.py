@@ -5,8 +5,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parent
 
 # A wheel carries the workflow inside the package. In a checkout it lies around the package.
-IN_CHECKOUT = not (PACKAGE / "study" / "Snakefile").exists()
-WORKFLOW = PACKAGE.parents[1] if IN_CHECKOUT else PACKAGE / "study"
+IN_CHECKOUT = not (PACKAGE / "workflow" / "Snakefile").exists()
+WORKFLOW = PACKAGE.parents[1] if IN_CHECKOUT else PACKAGE / "workflow"
 
 
 def within(folder: Path, path: str | Path) -> Path:

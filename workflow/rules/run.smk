@@ -6,7 +6,7 @@ from snakemake.settings.types import DeploymentMethod
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.locations import IN_CHECKOUT, PACKAGE
 from evidence_learning.preflight import check_study
-from evidence_learning.provenance.run import Run
+from evidence_learning.runtime.provenance.run import Run
 
 RUN = Run(
     CONFIG, list(map(str, workflow.configfiles)), workflow.config_settings.config, check_study

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from evidence_learning.analysis.quality import concerns, quality
+from evidence_learning.analysis.measures.quality import concerns, quality
 from evidence_learning.config import Config
 from evidence_learning.config_files import read_config
-from evidence_learning.data.files import data_files
+from evidence_learning.data.readers.files import data_files
 from evidence_learning.errors import InputError
 from evidence_learning.locations import packaged
 from evidence_learning.preflight import Checked, check_study

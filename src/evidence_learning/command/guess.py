@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evidence_learning.data.cells import Cells
 from evidence_learning.data.columns import net_evidence
-from evidence_learning.data.header import plain_name
-from evidence_learning.data.layout import BLANKS, FILE_NAME, Layout
-from evidence_learning.data.samples import evidence_names, read_samples
-from evidence_learning.data.table import looks_like_milliseconds
+from evidence_learning.data.readers.cells import Cells
+from evidence_learning.data.readers.header import plain_name
+from evidence_learning.data.readers.layout import BLANKS, FILE_NAME, Layout
+from evidence_learning.data.readers.samples import evidence_names, read_samples
+from evidence_learning.data.readers.table import looks_like_milliseconds
 from evidence_learning.errors import InputError
 
 USUAL_NAMES = {

@@ -9,10 +9,10 @@ from typing import Any
 import jinja2
 
 from evidence_learning.command.guess import USUAL_NAMES, guess_layout
-from evidence_learning.data.cells import Cells
-from evidence_learning.data.files import data_files
-from evidence_learning.data.layout import Columns
-from evidence_learning.data.read import read_cells
+from evidence_learning.data.readers.cells import Cells
+from evidence_learning.data.readers.files import data_files
+from evidence_learning.data.readers.layout import Columns
+from evidence_learning.data.readers.read import read_cells
 from evidence_learning.errors import InputError
 
 

@@ -73,7 +73,7 @@ def _run(arguments: list[str]) -> NoReturn:
 
 
 def _audit(folder: Path, traced: str | None) -> int:
-    from evidence_learning.provenance.audit import audit, trace
+    from evidence_learning.runtime.provenance.audit import audit, trace
 
     if traced:
         print(*trace(folder, within(folder, traced).as_posix()), "", sep="\n")

@@ -6,11 +6,11 @@ from typing import Self
 import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
-from evidence_learning.data.download import cache_folder, download
-from evidence_learning.data.files import data_files
-from evidence_learning.data.layout import Layout
-from evidence_learning.data.published import PUBLISHED
-from evidence_learning.data.read import read_trials
+from evidence_learning.data.published.catalogue import PUBLISHED
+from evidence_learning.data.published.download import cache_folder, download
+from evidence_learning.data.readers.files import data_files
+from evidence_learning.data.readers.layout import Layout
+from evidence_learning.data.readers.read import read_trials
 from evidence_learning.errors import suggest
 from evidence_learning.settings import Settings
 

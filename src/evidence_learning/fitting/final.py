@@ -4,19 +4,19 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.sequences import EVERY_FOLD, Sequences
 from evidence_learning.data.columns import sample_names
 from evidence_learning.fitting.likelihood import choice_nll, evaluate
+from evidence_learning.fitting.optimisers.separate import parameter_spread
 from evidence_learning.fitting.parameter_table import parameter_table
 from evidence_learning.fitting.plan import outer_training
 from evidence_learning.fitting.selection import ALL_TRIALS
-from evidence_learning.fitting.separate import parameter_spread
 from evidence_learning.fitting.simulate import RUNS, simulate_choices
 from evidence_learning.fitting.solution import Case, Solution, Status
 from evidence_learning.fitting.solve import predict, solve
 from evidence_learning.fitting.tables import FitTables
-from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model
-from evidence_learning.models.sequences import EVERY_FOLD, Sequences
 
 
 def final_fits(

@@ -7,10 +7,10 @@ uncertainty. Fits to disjoint groups are independent, and together cost one more
 import pandas as pd
 import torch
 
+from evidence_learning.compute.sequences import CPU, Sequences
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.models.interface import Model
-from evidence_learning.models.sequences import CPU, Sequences
 
 GROUPS = 10
 

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import torch
 
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.sequences import Sequences, fold_mask
 from evidence_learning.fitting.likelihood import choice_nll
 from evidence_learning.fitting.plan import inner_cases, inner_uses, outer_training
 from evidence_learning.fitting.solution import Status
 from evidence_learning.fitting.solve import predict, solve
-from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model
-from evidence_learning.models.sequences import Sequences, fold_mask
 
 
 def inner_scores(model: Model, sequences: Sequences, fits: slice = slice(None)) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from evidence_learning.fitting.bfgs import Objective
+from evidence_learning.fitting.optimisers.bfgs import Objective
 
 _NUDGE = 1e-3
 

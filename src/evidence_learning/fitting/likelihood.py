@@ -5,9 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch, everyone_in_batches
+from evidence_learning.compute.batch import Batch, everyone_in_batches
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.models.interface import Model, Values
-from evidence_learning.models.sequences import Sequences
 
 
 def choice_nll(logits: Tensor, batch: Batch) -> Tensor:

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.fitting.inner import inner_scores
 from evidence_learning.fitting.plan import fold_names
 from evidence_learning.fitting.selection import ALL_TRIALS, select
 from evidence_learning.fitting.tables import FitTables
 from evidence_learning.models.interface import Model
-from evidence_learning.models.sequences import Sequences
 
 
 class NestedFit:

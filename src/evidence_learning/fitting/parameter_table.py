@@ -6,11 +6,15 @@ import torch
 from scipy.special import ndtri
 from torch import Tensor
 
-from evidence_learning.fitting.search_space import from_search, prior_precision, to_search
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.sequences import Sequences
+from evidence_learning.fitting.optimisers.search_space import (
+    from_search,
+    prior_precision,
+    to_search,
+)
 from evidence_learning.fitting.solution import Solution
-from evidence_learning.models.batch import Batch
 from evidence_learning.models.interface import Model, Parameter, Values
-from evidence_learning.models.sequences import Sequences
 
 _DERIVED = Parameter(start=0.0, scale=1.0)
 

@@ -6,13 +6,13 @@ j serves twice, scored on j for outer fold i and on i for outer fold j, which ha
 
 from collections import defaultdict
 
+from evidence_learning.compute.sequences import CPU, fold_mask
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.fitting.pooled_adam import fits_side_by_side
+from evidence_learning.fitting.optimisers.pooled_adam import fits_side_by_side
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.fitting.settings import FitSettings
 from evidence_learning.fitting.solution import Case
 from evidence_learning.models.interface import Model
-from evidence_learning.models.sequences import CPU, fold_mask
 
 # A job of final fits holds all their tables, so on large data it makes fewer.
 _TRIALS_OF_RESULTS = 3_000_000

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from evidence_learning.compute.sequences import EVERY_FOLD, Sequences
 from evidence_learning.fitting.solution import Solution
 from evidence_learning.fitting.solve import predict
 from evidence_learning.models.interface import Model
-from evidence_learning.models.sequences import EVERY_FOLD, Sequences
 
 RUNS = 5
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor
 
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.likelihood import evaluate
-from evidence_learning.fitting.pooled_adam import fit_pooled_early
-from evidence_learning.fitting.pooled_bfgs import fit_pooled_smooth
-from evidence_learning.fitting.separate import fit_separately
+from evidence_learning.fitting.optimisers.pooled_adam import fit_pooled_early
+from evidence_learning.fitting.optimisers.pooled_bfgs import fit_pooled_smooth
+from evidence_learning.fitting.optimisers.separate import fit_separately
 from evidence_learning.fitting.solution import Case, Solution, Status
 from evidence_learning.models.interface import Model
-from evidence_learning.models.sequences import Sequences
 
 # Beyond this a probability rounds to 0 or 1, and one surprise would make a score infinite.
 _LOGIT_LIMIT = 30.0

@@ -9,7 +9,8 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.weighing import weigh
 from evidence_learning.models.history import history_logits, history_parameters
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import (
@@ -18,7 +19,6 @@ from evidence_learning.models.kernel_prior import (
     kernel_precision,
     side_bias,
 )
-from evidence_learning.models.weighing import weigh
 
 # Everyone's choices inform the shared parts, so their prior is weaker by this factor.
 _GROUP_SHARE = 0.1

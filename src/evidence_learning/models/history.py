@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
 from evidence_learning.models.interface import Parameter
 
 LAGS = 5

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor
 
+from evidence_learning.compute.batch import Batch
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.models.batch import Batch
 from evidence_learning.settings import Settings
 
 Values = dict[str, Tensor]
@@ -58,7 +58,10 @@ class Model(ABC):
     needs_samples: ClassVar[bool] = False
     """Whether it only describes trials of several samples."""
     needs_feedback: ClassVar[bool] = False
-    """Whether it learns from the correct side."""
+    """Whether it learns from the correct side. If it also reports `weights`, it is a learner."""
+    rate_profile: ClassVar[Literal["free", "flat", "bump"]] = "free"
+    """How a learner's rate varies over a trial's samples: as the data say, not at all, or in a
+    bump that is built in. Only a free one can be evidence about the shape of the updates."""
 
     def __init__(self, name: str, settings: ModelSettings, dataset: Dataset, seed: int) -> None:
         self.name = name

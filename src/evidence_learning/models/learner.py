@@ -3,10 +3,10 @@
 from pydantic import Field, PositiveFloat
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.scan import Scanned, scan
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.kernel_prior import BiasSettings
-from evidence_learning.models.scan import Scanned, scan
 
 
 class LearnerSettings(BiasSettings):

@@ -7,10 +7,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from evidence_learning.compute.scalar_mode import learn, margins
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.interface import Parameter
 from evidence_learning.models.priors import log_normal
-from evidence_learning.models.scalar_mode import learn, margins
 
 _NUDGE = 1e-7
 _MOST_STRENGTHS, _MOST_DURATIONS = 8, 4

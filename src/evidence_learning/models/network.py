@@ -9,7 +9,8 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from scipy.fft import dct
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.scan import Scanned, scan
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import (
     KernelSettings,
@@ -18,7 +19,6 @@ from evidence_learning.models.kernel_prior import (
     side_bias,
 )
 from evidence_learning.models.learner import LearnerSettings
-from evidence_learning.models.scan import Scanned, scan
 
 _STOPS = 20
 

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.weighing import weigh
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import KernelSettings, kernel, side_bias
-from evidence_learning.models.weighing import weigh
 
 
 class LogisticRegression(Model):

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import pandas as pd
 
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.data.cleaning import clean
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
 from evidence_learning.fitting.nested import NestedFit
 from evidence_learning.models.registry import build_model
-from evidence_learning.models.sequences import Sequences
 
 
 @dataclass(frozen=True)

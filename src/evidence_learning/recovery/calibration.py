@@ -9,8 +9,8 @@ from scipy.stats import binomtest
 from evidence_learning.analysis.claims.kernel import KernelClaims
 from evidence_learning.analysis.claims.learning import error_driven_learning, weights_change
 from evidence_learning.analysis.claims.verdicts import ALPHA, claims_table
-from evidence_learning.analysis.kernels import Kernels
-from evidence_learning.analysis.regression import windowed_regression
+from evidence_learning.analysis.measures.kernels import Kernels
+from evidence_learning.analysis.measures.regression import windowed_regression
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.recovery.bench import Bench, Methods
 from evidence_learning.simulation.controls import KINDS, simulate_kind

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from evidence_learning.analysis.comparison import participant_scores
+from evidence_learning.analysis.measures.comparison import participant_scores
 from evidence_learning.recovery.bench import Bench, Methods
 from evidence_learning.simulation.controls import KINDS, simulate_kind
 from evidence_learning.simulation.settings import CohortSettings

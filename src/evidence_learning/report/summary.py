@@ -8,7 +8,7 @@ import jinja2
 import pandas as pd
 
 from evidence_learning.analysis.claims.verdicts import TOO_FEW
-from evidence_learning.analysis.statistics import MIN_PARTICIPANTS
+from evidence_learning.analysis.measures.statistics import MIN_PARTICIPANTS
 from evidence_learning.locations import WORKFLOW
 
 TEMPLATES = sorted(Path(__file__).parent.glob("*.jinja"))

@@ -9,10 +9,10 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from evidence_learning.compute.scan import Scanned, scan
+from evidence_learning.compute.stimuli import Stimuli
 from evidence_learning.data.columns import sample_names, side_of
 from evidence_learning.models.bounded_rational import CLICK_PROBABILITY, rate_profile
-from evidence_learning.models.scan import Scanned, scan
-from evidence_learning.models.stimuli import Stimuli
 from evidence_learning.simulation.settings import CohortSettings
 
 _TIMEOUT_SHARE = 0.003

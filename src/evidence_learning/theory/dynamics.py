@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from evidence_learning.models.scalar_mode import ACCURACY, ascent
+from evidence_learning.compute.scalar_mode import ACCURACY, ascent
 from evidence_learning.theory.rows import curve, findings
 from evidence_learning.theory.settings import ModeSettings
 from evidence_learning.theory.task import ideal_accuracy

@@ -5,14 +5,14 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from evidence_learning.analysis.panels import left_out
-from evidence_learning.analysis.windows import spaced
+from evidence_learning.analysis.figure_tables.panels import left_out
+from evidence_learning.analysis.measures.windows import spaced
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.scalar_mode import margins, output_moments
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.parameter_table import values_from_table
-from evidence_learning.models.batch import Batch
 from evidence_learning.models.builtin.ode import LearningOde
 from evidence_learning.models.mode_learning import stimulus_classes
-from evidence_learning.models.scalar_mode import margins, output_moments
-from evidence_learning.models.sequences import Sequences
 from evidence_learning.theory.identification import is_identified
 from evidence_learning.theory.rows import curve, findings
 from evidence_learning.theory.sessions import session_estimates

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from evidence_learning.compute.scalar_mode import SQUARED_ERROR, output_moments
 from evidence_learning.errors import FitError
-from evidence_learning.models.scalar_mode import SQUARED_ERROR, output_moments
 from evidence_learning.theory.linear import (
     Weights,
     expected_descent,

@@ -4,13 +4,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.fitting.selection import ALL_TRIALS
-from evidence_learning.models.batch import Batch
 from evidence_learning.models.builtin.static import StaticPsychometric
 from evidence_learning.models.interface import ModelSettings, Parameter, Values
-from evidence_learning.models.sequences import Sequences
 
 _BLOCKS_WITHOUT_SESSIONS = 12
 _FEWEST_TRIALS = 30

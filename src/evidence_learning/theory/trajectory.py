@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from evidence_learning.compute.scalar_mode import ACCURACY, learn, margins
 from evidence_learning.errors import FitError
-from evidence_learning.models.scalar_mode import ACCURACY, learn, margins
 from evidence_learning.theory.settings import ModeSettings
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from evidence_learning.analysis.claims.verdicts import FALLS, RISES, Claim, Measure
-from evidence_learning.analysis.difficulty import difficulty_levels, ease
-from evidence_learning.analysis.learning_curves import ABSENT, behaviour
-from evidence_learning.analysis.statistics import shared_trial_variance
-from evidence_learning.analysis.windows import by_participant
+from evidence_learning.analysis.figure_tables.learning_curves import ABSENT, behaviour
+from evidence_learning.analysis.measures.difficulty import difficulty_levels, ease
+from evidence_learning.analysis.measures.statistics import shared_trial_variance
+from evidence_learning.analysis.measures.windows import by_participant
 
 
 def behaviour_claims(trials: pd.DataFrame) -> list[Claim]:

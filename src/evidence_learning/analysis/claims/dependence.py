@@ -3,8 +3,8 @@
 import numpy as np
 
 from evidence_learning.analysis.claims.verdicts import RISES, Claim, Measure
-from evidence_learning.analysis.history import OBSERVED, TERMS, HistoryEffects
-from evidence_learning.analysis.panels import NO_LEARNER
+from evidence_learning.analysis.figure_tables.panels import NO_LEARNER
+from evidence_learning.analysis.measures.history import OBSERVED, TERMS, HistoryEffects
 
 _HEADING = ("learning_explains_history", "Learning accounts for the dependence between trials.")
 

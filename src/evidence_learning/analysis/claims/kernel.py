@@ -13,8 +13,8 @@ from evidence_learning.analysis.claims.shapes import (
     well_known,
 )
 from evidence_learning.analysis.claims.verdicts import FALLS, RISES, Claim, Measure
-from evidence_learning.analysis.kernels import Kernels, has_clear_mean
-from evidence_learning.analysis.statistics import ratio_influence, slope
+from evidence_learning.analysis.measures.kernels import Kernels, has_clear_mean
+from evidence_learning.analysis.measures.statistics import ratio_influence, slope
 
 _UNCLEAR = (
     "inconclusive",

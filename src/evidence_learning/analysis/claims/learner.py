@@ -6,8 +6,8 @@ import pandas as pd
 
 from evidence_learning.analysis.claims.shapes import TOO_FEW_FOR_BUMP, rise_to_middle, well_known
 from evidence_learning.analysis.claims.verdicts import FALLS, RISES, Claim, Measure
-from evidence_learning.analysis.panels import NO_LEARNER
-from evidence_learning.analysis.updates import Updates
+from evidence_learning.analysis.figure_tables.panels import NO_LEARNER
+from evidence_learning.analysis.measures.updates import Updates
 
 _VARIABILITY = Claim(
     "variability_falls",

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 from evidence_learning.analysis.claims.verdicts import RISES, Claim, Measure
-from evidence_learning.analysis.statistics import shared_trial_variance
-from evidence_learning.analysis.windows import by_participant, participant_blocks
+from evidence_learning.analysis.measures.statistics import shared_trial_variance
+from evidence_learning.analysis.measures.windows import by_participant, participant_blocks
 from evidence_learning.data.columns import evidence_matrix
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.drift import slow_cosines

@@ -16,9 +16,9 @@ from evidence_learning.analysis.claims.learner import (
 from evidence_learning.analysis.claims.learning import error_driven_learning, weights_change
 from evidence_learning.analysis.claims.prediction import prediction_claims
 from evidence_learning.analysis.claims.verdicts import Claim
-from evidence_learning.analysis.history import HistoryEffects, simulated_choices
-from evidence_learning.analysis.kernels import Kernels
-from evidence_learning.analysis.updates import Updates
+from evidence_learning.analysis.measures.history import HistoryEffects, simulated_choices
+from evidence_learning.analysis.measures.kernels import Kernels
+from evidence_learning.analysis.measures.updates import Updates
 from evidence_learning.data.dataset import Dataset
 
 

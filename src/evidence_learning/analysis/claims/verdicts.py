@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from evidence_learning.analysis.statistics import MIN_PARTICIPANTS, Estimate, group_mean
+from evidence_learning.analysis.measures.statistics import MIN_PARTICIPANTS, Estimate, group_mean
 
 ALPHA = 0.05
 RISES, FALLS = 1, -1

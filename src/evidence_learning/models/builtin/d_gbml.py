@@ -2,11 +2,11 @@
 
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.scan import Scanned
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import KernelSettings, kernel, side_bias
 from evidence_learning.models.learner import LearnerSettings, learn_weights
-from evidence_learning.models.scan import Scanned
 
 
 class DirectSettings(KernelSettings, LearnerSettings):
@@ -18,6 +18,7 @@ class DirectLearner(Model):
     settings: DirectSettings
     holds_samples = False
     needs_feedback = True
+    rate_profile = "flat"
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         return {

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from evidence_learning.models.absorption import Accumulator, upper_probability
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.ddm_density import Accumulator, upper_probability
+from evidence_learning.compute.special import exprel
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.priors import lapse, log_normal
-from evidence_learning.models.special import exprel
 from evidence_learning.models.starts import MultiStartSettings, spread_starts
 
 _SEARCH_NODES, _ROUGH_NODES = 24, 12

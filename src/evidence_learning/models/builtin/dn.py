@@ -8,10 +8,10 @@ import torch
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.normalisation_circuit import shaped_evidence
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import flat_weight, side_bias
-from evidence_learning.models.normalisation import shaped_evidence
 from evidence_learning.models.priors import log_normal
 from evidence_learning.models.starts import MultiStartSettings, spread_starts
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.scan import Scanned, scan
 from evidence_learning.models.drift import Drift, DriftSettings
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.learner import LearnerSettings
 from evidence_learning.models.priors import log_normal
-from evidence_learning.models.scan import Scanned, scan
 
 
 class DriftLearnerSettings(DriftSettings, LearnerSettings):
@@ -20,6 +20,7 @@ class DriftLearner(Drift):
     settings_type = DriftLearnerSettings
     settings: DriftLearnerSettings
     needs_feedback = True
+    rate_profile = "flat"
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         rate, decay = self.settings.learning_rate(self.dataset.samples), self.settings.decay()

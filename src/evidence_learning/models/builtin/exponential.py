@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.priors import log_normal
 from evidence_learning.models.psychometric import Psychometric, power_law, response_parameters

@@ -2,13 +2,13 @@
 
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.scan import Scanned
 from evidence_learning.models.bounded_rational import rate_profile
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import flat_weight, side_bias
 from evidence_learning.models.learner import LearnerSettings, learn_weights
 from evidence_learning.models.priors import log_normal
-from evidence_learning.models.scan import Scanned
 from evidence_learning.models.starts import MultiStartSettings, spread_starts
 
 
@@ -21,6 +21,7 @@ class GatedLearner(Model):
     settings: GatedSettings
     holds_samples = False
     needs_samples = needs_feedback = True
+    rate_profile = "bump"
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         samples = self.dataset.samples

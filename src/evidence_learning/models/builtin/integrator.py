@@ -9,9 +9,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.leaky_sum import leaky_sum
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.models.interface import Model, Parameter, Values
-from evidence_learning.models.leaky_sum import leaky_sum
 from evidence_learning.models.mode_learning import (
     course,
     learning_parameters,
@@ -19,7 +20,6 @@ from evidence_learning.models.mode_learning import (
     stimulus_classes,
 )
 from evidence_learning.models.psychometric import probit_logits, response_parameters
-from evidence_learning.models.sequences import Sequences
 
 
 class Integrator(Model):

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
 from evidence_learning.models.history import history_logits, history_parameters
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.regression import LogisticRegression

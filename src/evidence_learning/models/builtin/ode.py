@@ -10,7 +10,8 @@ from dataclasses import replace
 from numpy.typing import NDArray
 from torch import Tensor
 
-from evidence_learning.models.batch import Batch
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.mode_learning import (
     course,
@@ -21,7 +22,6 @@ from evidence_learning.models.mode_learning import (
 )
 from evidence_learning.models.priors import log_normal
 from evidence_learning.models.psychometric import Psychometric, response_parameters
-from evidence_learning.models.sequences import Sequences
 
 
 class LearningOde(Psychometric):

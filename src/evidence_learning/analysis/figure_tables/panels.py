@@ -1,0 +1,31 @@
+"""The long table behind a figure: one row for each point that it draws."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evidence_learning.analysis.measures.statistics import Estimate
+
+NO_LEARNER = "No model with changing weights was fitted."
+_COLUMNS = ["panel", "series", "trial", "position", "value", "low", "high", "participants"]
+
+
+def points(panel: str, series: str, estimate: Estimate, **where: Any) -> pd.DataFrame:
+    """Rows for an estimate. Each keyword is a column that broadcasts to the estimate's shape."""
+    columns = {**where, **estimate.columns()}
+    flat = (array.ravel() for array in np.broadcast_arrays(*columns.values()))
+    return pd.DataFrame({"panel": panel, "series": series, **dict(zip(columns, flat, strict=True))})
+
+
+def left_out(panels: Iterable[str], reason: str) -> pd.DataFrame:
+    """Rows that say why these panels do not apply."""
+    return pd.DataFrame({"panel": list(panels), "note": reason})
+
+
+def figure_table(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """All of a figure's rows, with the columns that every figure table has."""
+    table = pd.concat(list(parts), ignore_index=True)
+    others = [name for name in table if name not in [*_COLUMNS, "note"]]
+    return table.reindex(columns=[*_COLUMNS, *others, "note"])

@@ -1,0 +1,83 @@
+"""Figures 2 and 3: the model comparison, and how the weights change over trials."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evidence_learning.analysis.figure_tables.panels import (
+    NO_LEARNER,
+    figure_table,
+    left_out,
+    points,
+)
+from evidence_learning.analysis.measures.kernels import Kernels, has_clear_mean, normalised_slope
+from evidence_learning.analysis.measures.statistics import Estimate, group_mean
+from evidence_learning.analysis.measures.windows import spaced, window_centres, window_means
+
+ONE_POSITION = "A trial has only one sample."
+
+
+def comparison_figure(
+    scores: pd.DataFrame, regression: Kernels, learner: Kernels | None
+) -> pd.DataFrame:
+    """Figure 2's table. `scores` has a row per participant and a column per model."""
+    parts = []
+    differences = scores.sub(scores.iloc[:, 0], axis=0)
+    for panel, table in (("b", scores), ("b difference", differences)):
+        for model, values in table.items():
+            parts.append(points(panel, str(model), group_mean(values)))
+            parts.append(pd.DataFrame({"panel": f"{panel} each", "series": model, "value": values}))
+    parts.append(_course("c", regression).assign(window=regression.window))
+    parts.append(_course("d", learner) if learner else left_out("d", NO_LEARNER))
+    return figure_table(parts)
+
+
+def emergence_figure(regression: Kernels, learner: Kernels | None) -> pd.DataFrame:
+    """Figure 3's table."""
+    several = len(regression.position) > 1
+    parts = [] if several else [left_out(["d positions", "e"], ONE_POSITION)]
+    for kernels in filter(None, (regression, learner)):
+        for panel, ends in (("b", kernels.first), ("c", kernels.last)):
+            where = {"position": kernels.position, "window": kernels.window}
+            parts.append(points(panel, kernels.series, group_mean(ends), **where))
+        if several:
+            parts.append(_over_time("e", kernels, _slope_where_defined))
+    if learner is None:
+        return figure_table([*parts, left_out(["a", "d trials", "d positions"], NO_LEARNER)])
+    parts += [_course("a", learner), _sd_across_trials(learner)]
+    if several:
+        parts.append(_over_time("d positions", learner, lambda w: group_mean(w.std(-1, ddof=1))))
+    return figure_table(parts)
+
+
+def _course(panel: str, kernels: Kernels) -> pd.DataFrame:
+    shown = spaced(len(kernels.trial))
+    where = {"trial": kernels.trial[shown, None], "position": kernels.position}
+    return points(panel, kernels.series, group_mean(kernels.course[:, shown]), **where)
+
+
+def _over_time(
+    panel: str, kernels: Kernels, measure: Callable[[NDArray], Estimate]
+) -> pd.DataFrame:
+    shown = spaced(len(kernels.trial))
+    return points(
+        panel, kernels.series, measure(kernels.course[:, shown]), trial=kernels.trial[shown]
+    )
+
+
+def _slope_where_defined(weights: NDArray) -> Estimate:
+    estimate = group_mean(normalised_slope(weights))
+    return estimate._replace(value=np.where(has_clear_mean(weights), estimate.value, np.nan))
+
+
+def _sd_across_trials(learner: Kernels) -> pd.DataFrame:
+    window = learner.window
+    starts = spaced(len(learner.trial) - window + 1)
+    exists = ~np.isnan(learner.course[..., 0])
+    change = learner.course - learner.course[:, :1]  # exactly 0 for weights that never move
+    mean, square = (window_means(x, exists, starts, window) for x in (change, change**2))
+    sd = np.sqrt(np.maximum(square - mean**2, 0) * window / (window - 1)).mean(-1)
+    where = {"trial": window_centres(starts, window), "window": window}
+    return points("d trials", learner.series, group_mean(sd), **where)

@@ -1,0 +1,37 @@
+"""How loops are compiled."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from filelock import FileLock
+
+from evidence_learning.compute import lanes
+
+# Sums may be reordered for SIMD, but NaN keeps its meaning: it marks a trial without feedback.
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+}
+
+
+def compiled(function: Callable) -> Any:
+    """Compile on first use, and keep the result on disk if any cache folder can be written."""
+    # Numba notices edits to a function's own file only, so its cache is named after `lanes` too.
+    function.__qualname__ += f"_{zlib.crc32(Path(lanes.__file__).read_bytes()):x}"
+    try:
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:
+        return numba.njit(**_OPTIONS)(function)
+    # Jobs that write numba's cache at the same moment can leave its index pointing at wrong code.
+    lock = FileLock(Path(dispatcher.stats.cache_path, "compiling.lock"), is_singleton=True)
+    unlocked = dispatcher.compile
+
+    def compile_alone(signature: Any) -> Any:
+        with lock:
+            return unlocked(signature)
+
+    dispatcher.compile = compile_alone
+    return dispatcher

@@ -1,0 +1,131 @@
+"""The poster's scalar mode: its output, its accuracy, and the ODEs by which it learns.
+
+The output is an Ornstein-Uhlenbeck process with gain k = a_i a_o and leak B, read through unit
+noise. With g = (exp(BT) - 1) / B and q = (exp(2BT) - 1) / (2B), its mean is A k g y, its variance
+is V = c^2 k^2 q, and its accuracy is Phi(m) with the margin m = A k g / sqrt(V + 1). The ODEs are
+derived from that accuracy, because those printed on the poster have errors.
+"""
+
+import math
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.integrate import ODEintWarning, odeint
+
+from evidence_learning.compute.compiling import compiled
+
+ACCURACY, SQUARED_ERROR = 0, 1
+_SERIES_BELOW = 1e-2
+
+
+@compiled
+def _exprel(x: float) -> float:
+    return math.expm1(x) / x if x else 1.0
+
+
+@compiled
+def _log_exprel_slope(x: float) -> float:
+    if abs(x) < _SERIES_BELOW:
+        return 0.5 + x / 12 - x**3 / 720
+    return -1 / math.expm1(-x) - 1 / x
+
+
+@compiled
+def output_moments(gain: float, leak: float, time: float) -> tuple[float, float]:
+    """The output's mean for A y = 1 and its variance for c = 1."""
+    return gain * time * _exprel(leak * time), gain**2 * time * _exprel(2 * leak * time)
+
+
+@compiled
+def margin(gain: float, leak: float, duration: float, noise: float) -> tuple[float, float, float]:
+    """m for A = 1, and its derivatives by k and by B."""
+    x = leak * duration
+    # A growing output is measured in units of exp(BT), so that nothing overflows.
+    readout = math.exp(-2 * max(x, 0.0))
+    g, q = output_moments(1.0, -abs(leak), duration)
+    variance = (noise * gain) ** 2 * q
+    total = variance + readout
+    m = gain * g / math.sqrt(total)
+    by_leak = m * duration * (_log_exprel_slope(x) - variance / total * _log_exprel_slope(2 * x))
+    return m, g * readout / total**1.5, by_leak
+
+
+@compiled
+def margins(gain: NDArray, leak: NDArray, duration: NDArray, noise: float) -> NDArray:
+    """`margin` for vectors of equal length, as [3, element]."""
+    result = np.empty((3, len(gain)))
+    for i in range(len(gain)):
+        result[0, i], result[1, i], result[2, i] = margin(gain[i], leak[i], duration[i], noise)
+    return result
+
+
+@compiled
+def ascent(
+    gain: float, leak: float, signal: float, noise: float, stimuli: NDArray, loss: int
+) -> tuple[float, float]:
+    """The gradient by k and by B of the mean accuracy, or of minus half the squared error.
+
+    Each row of `stimuli` is a strength, a duration and the share of trials that have them.
+    """
+    by_gain = by_leak = 0.0
+    for i in range(len(stimuli)):
+        rate, duration, share = signal * stimuli[i, 0], stimuli[i, 1], stimuli[i, 2]
+        if loss == ACCURACY:
+            m, m_by_gain, m_by_leak = margin(gain, leak, duration, noise)
+            weight = share * rate * math.exp(-((rate * m) ** 2) / 2) / math.sqrt(2 * math.pi)
+            by_gain += weight * m_by_gain
+            by_leak += weight * m_by_leak
+        else:
+            g, q = output_moments(1.0, leak, duration)
+            pull, spread = (1 - rate * gain * g) * rate * g, noise**2 * gain * q
+            slopes = _log_exprel_slope(leak * duration), _log_exprel_slope(2 * leak * duration)
+            by_gain += share * (pull - spread)
+            by_leak += share * gain * duration * (pull * slopes[0] - spread * slopes[1])
+    return by_gain, by_leak
+
+
+@compiled
+def velocity(
+    state: NDArray, _time: float, learners: NDArray, noise: float, stimuli: NDArray, loss: int
+) -> NDArray:
+    """d/dt of (a_i, a_o, B) for several learners in a row. Each has its A, its rate for a_i and
+    a_o, and its rate for B in `learners`."""
+    change = np.empty_like(state)
+    for n in range(len(learners)):
+        a_in, a_out, leak = state[3 * n], state[3 * n + 1], state[3 * n + 2]
+        by_gain, by_leak = ascent(a_in * a_out, leak, learners[n, 0], noise, stimuli, loss)
+        change[3 * n] = learners[n, 1] * a_out * by_gain
+        change[3 * n + 1] = learners[n, 1] * a_in * by_gain
+        change[3 * n + 2] = learners[n, 2] * by_leak
+    return change
+
+
+def learn(
+    starts: NDArray,
+    learners: NDArray,
+    times: NDArray,
+    stimuli: NDArray,
+    noise: float = 1.0,
+    loss: int = ACCURACY,
+) -> NDArray:
+    """(a_i, a_o, B) as [time, learner, 3], from `starts` [learner, 3] at time 0.
+
+    The learners share the solver's steps, so a small difference between two is not lost in its
+    error. All is NaN if the solver fails.
+    """
+    with warnings.catch_warnings(action="ignore", category=ODEintWarning):
+        path, report = odeint(
+            velocity,
+            starts.ravel(),
+            np.append(0.0, times),
+            (learners, noise, stimuli, loss),
+            rtol=1e-10,
+            atol=1e-12,
+            ml=2,
+            mu=2,
+            mxstep=10_000,
+            full_output=True,
+        )
+    solved = report["message"] == "Integration successful."
+    return np.where(solved, path[1:], np.nan).reshape(len(times), *starts.shape)

@@ -1,0 +1,105 @@
+"""The one recurrence behind every error-driven learner (Eq. 3-6).
+
+With state h[k, i], features u[i], target y and activation f, each trial computes
+
+    v[i] = sum_k h[k, i]
+    z = sum_i f(v[i]) u[i] + offset
+    h[k, i] <- (1 - decay[k]) h[k, i] - rate[k, i] (sigmoid(z) - y) u[i] f'(v[i])
+
+For a direct learner, u is the evidence and f the identity. For a network, u is the evidence
+through the output layer and f is ReLU.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from evidence_learning.compute.scan_compiled import NETWORK_LANES, CompiledScan
+from evidence_learning.compute.stimuli import Stimuli
+
+
+class Scanned(NamedTuple):
+    """What the learner did on each trial, before that trial's update. A call runs the scan."""
+
+    logits: Callable[[], Tensor]
+    """[row, trial]: z."""
+    drive: Callable[[], Tensor]
+    """[row, trial, i]: v, without a gradient."""
+
+
+def scan(
+    start: Tensor,
+    rate: Tensor | None,
+    decay: Tensor,
+    offset: Tensor,
+    stimuli: Stimuli,
+    *,
+    output: Tensor | None = None,
+    compiled: bool = True,
+) -> Scanned:
+    """Run learners through their trials.
+
+    `start` is [row, k, i]. `rate`, `decay` and `offset` broadcast to [row, k, i], [row, k] and
+    [row, trial]. Without a `rate`, the state only decays. An `output` layer [i, position] makes
+    the learner a network. The compiled form runs on CPUs and NVIDIA GPUs, and the torch form
+    anywhere.
+    """
+    rows, _, units = start.shape
+    (_, trials, samples), network = stimuli.evidence.shape, output is not None
+    layer = start.detach() if output is None else output.expand(rows, units, samples)
+    if (
+        len(stimuli.target) != rows
+        or layer.shape[2] != samples
+        or offset.shape[1] not in (1, trials)
+    ):
+        raise ValueError("The shapes of `start`, `offset` and `stimuli` do not agree.")
+    learns, rate = rate is not None, start.detach() if rate is None else rate.expand(start.shape)
+    if network and (idle := -units % NETWORK_LANES):
+        start, rate, layer = (
+            pad(start, (0, idle)),
+            pad(rate, (0, idle)),
+            pad(layer, (0, 0, 0, idle)),
+        )
+    tensors = (
+        start,
+        rate,
+        decay.expand(start.shape[:2]),
+        layer,
+        offset.expand(rows, -1),
+    )
+    dtype = stimuli.evidence.dtype
+    inputs: Any = (*(x.to(dtype).contiguous() for x in tensors), stimuli, network, learns)
+    run: Any = CompiledScan.apply if compiled and (start.is_cpu or start.is_cuda) else _torch_scan
+    return Scanned(
+        lambda: run(*inputs, False)[0], lambda: run(*inputs, True)[1][..., :units].detach()
+    )
+
+
+def _torch_scan(
+    state: Tensor,
+    rate: Tensor,
+    decay: Tensor,
+    output: Tensor,
+    offset: Tensor,
+    stimuli: Stimuli,
+    network: bool,
+    learns: bool,
+    _wants_drive: bool,
+) -> tuple[Tensor, Tensor]:
+    logits, drives = [], []
+    keep, target = 1 - decay[..., None], stimuli.target
+    evidence = stimuli.evidence[stimuli.sources.to(state.device)]
+    features = evidence @ output.mT if network else evidence
+    trials = (features, offset.expand_as(target), target.nan_to_num(), ~target.isnan() & learns)
+    for feature, shift, side, feedback in zip(*(x.unbind(1) for x in trials), strict=True):
+        drive = state.sum(1)
+        gated = feature * (drive > 0) if network else feature
+        logit = (gated * drive).sum(1) + shift
+        error = (logit.sigmoid() - side) * feedback
+        state = keep * state - rate * (error[:, None] * gated)[:, None]
+        logits.append(logit)
+        drives.append(drive)
+    return torch.stack(logits, 1), torch.stack(drives, 1)

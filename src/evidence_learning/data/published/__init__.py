@@ -1,0 +1,1 @@
+"""Downloads, and the formats of published data."""

@@ -1,0 +1,27 @@
+"""Published data that a config cannot describe by itself."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from evidence_learning.data.published.osf import fetch_from_project
+from evidence_learning.data.published.psytrax import fetch_mice, read_mice
+from evidence_learning.data.readers.read import read_trials
+
+
+class Published(NamedTuple):
+    """How to get a data set's files, and how to read them."""
+
+    fetch: Callable[[], list[Path]]
+    read: Callable[[list[Path]], pd.DataFrame]
+
+
+PUBLISHED = {
+    "keung2019": Published(
+        lambda: [fetch_from_project("37yk8", "keung2019/regs.mat")],
+        lambda files: read_trials(files[0]),
+    ),
+    "psytrax-mice": Published(fetch_mice, read_mice),
+}

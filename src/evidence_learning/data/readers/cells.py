@@ -1,0 +1,161 @@
+"""A file's cells, read as labels, codes or numbers. A bad cell is refused by row and column."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NoReturn, Self
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike, NDArray
+
+from evidence_learning.data.readers.header import plain_name
+from evidence_learning.data.readers.layout import BLANKS, plain_code
+from evidence_learning.errors import InputError, suggest
+
+_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
+_GROUPED = r"[+-]?[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+"
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Cells as trimmed text. A stored number loses its `.0`."""
+    text = column.astype("str").fillna("").str.strip()
+    return text if column.dtype == "str" else text.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The index of `frame` holds the row numbers that messages cite."""
+
+    frame: pd.DataFrame
+    source: str
+    decimal: str | None = None
+
+    def stop(self, problem: str) -> NoReturn:
+        """Refuse the whole file."""
+        raise InputError(f"{self.source}: {problem}")
+
+    def refuse(self, bad: ArrayLike, column: str, problem: str) -> None:
+        """Stop at the first bad cell of a column, if there is one."""
+        places = np.flatnonzero(bad)
+        if len(places):
+            value = as_text(self.frame[column].iloc[places[:1]]).item()
+            found = f"'{value[:80]}'" if value else "an empty cell"
+            more = f" ({len(places):,} in all)" if len(places) > 1 else ""
+            raise InputError(
+                f"{self.source}, row {self.frame.index[places[0]]}, column '{column}': "
+                f"found {found}{more}. {problem}"
+            )
+
+    def only(self, rows: ArrayLike) -> Self:
+        """The cells of some rows."""
+        return self if np.all(rows) else replace(self, frame=self.frame[np.asarray(rows)])
+
+    @cached_property
+    def plain_names(self) -> list[str]:
+        """Each column's name, as `plain_name` spells it."""
+        return [plain_name(name) for name in self.frame.columns]
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, however it is typed."""
+        plain = plain_name(name)
+        found = [c for c, own in zip(self.frame, self.plain_names, strict=True) if own == plain]
+        if len(found) > 1:
+            self.stop(f"two columns are named '{name}'. Remove or rename one.")
+        return found[0] if found else None
+
+    def require(self, name: str, setting: str) -> str:
+        """The same, for a column that must exist."""
+        known = [column for column in self.frame.columns if column][:40]
+        return self.find(name) or self.stop(
+            f"there is no column '{name}'. Name yours in data.{setting}. {suggest(name, known)}"
+        )
+
+    def blank(self, column: str) -> NDArray[np.bool_]:
+        """Whether each cell is empty, or says that it is."""
+        cells = self.frame[column]
+        if cells.dtype == object:
+            cells = cells.map(lambda cell: "list" if np.ndim(cell) and len(cell) else cell)
+        if pd.api.types.is_numeric_dtype(cells):
+            return cells.isna().to_numpy()
+        return as_text(cells).str.lower().isin([*BLANKS, "[]"]).to_numpy()
+
+    def labels(self, column: str, problem: str) -> pd.Series:
+        """Text that no row may lack. Labels that look the same are the same."""
+        kind, texts = pd.factorize(as_text(self.frame[column]))
+        plain = [" ".join(normalize("NFC", text).replace("\0", "").split()) for text in texts]
+        labels = pd.Series(pd.Index(plain, dtype="str")[kind], self.frame.index)
+        self.refuse(labels == "", column, problem)
+        return labels
+
+    def codes(self, column: str) -> pd.Series:
+        """Each cell as `plain_code` spells it."""
+        kind, texts = pd.factorize(as_text(self.frame[column]))
+        return pd.Series(pd.Index(map(plain_code, texts), dtype="str")[kind], self.frame.index)
+
+    def coded(self, column: str, meanings: dict[str, float], problem: str) -> NDArray[np.float64]:
+        """The number that each cell's code stands for. An empty cell is NaN."""
+        known = dict.fromkeys(BLANKS, np.nan) | meanings
+        codes = self.codes(column)
+        place = pd.Index(list(known)).get_indexer(codes)
+        self.refuse(place < 0, column, problem)
+        return np.array(list(known.values()), dtype=float)[place]
+
+    def numbers(self, column: str, hint: str = "") -> NDArray[np.float64]:
+        """Finite numbers, with NaN for an empty cell."""
+        cells, problem = self.frame[column], f"Write a finite number or leave it empty. {hint}"
+        if pd.api.types.is_numeric_dtype(cells):
+            numbers = cells.to_numpy(float, na_value=np.nan)
+        else:
+            text = self._with_decimal_points(column, as_text(cells))
+            try:
+                numbers = _to_float(text.where(text != ""))
+            except pa.ArrowInvalid:
+                text = text.str.lower().str.replace("\N{MINUS SIGN}", "-")
+                readable = text.str.fullmatch(_NUMBER)
+                self.refuse(~readable & ~text.isin(BLANKS), column, problem.strip())
+                numbers = _to_float(text.where(readable))
+        self.refuse(np.isinf(numbers), column, problem.strip())
+        return numbers
+
+    def _with_decimal_points(self, column: str, text: pd.Series) -> pd.Series:
+        mark = self.decimal or self._decimal_mark(column, text)
+        if self.decimal:
+            other = {".": ",", ",": "."}[mark]
+            grouped = text.str.fullmatch(_GROUPED.format(other) + f"(?:[{mark}][0-9]*)?")
+            stray = text.str.contains(other, regex=False) & ~grouped
+            self.refuse(stray, column, f"data.decimal says that the decimal mark is '{mark}'.")
+            text = text.str.replace(other, "")
+        return text if mark == "." else text.str.replace(",", ".")
+
+    def _decimal_mark(self, column: str, text: pd.Series) -> str:
+        """The mark that a column uses, unless it could just as well group thousands."""
+        mend = "Set data.decimal to '.' or ',' to say which is the decimal mark."
+        comma, point = (text.str.contains(mark, regex=False) for mark in ",.")
+        if comma.any() and point.any():
+            self.refuse(comma, column, f"This column has both points and commas. {mend}")
+        mark, marked = (",", comma) if comma.any() else (".", point)
+        grouped = _GROUPED.format(mark)
+        if (
+            marked.any()
+            and re.fullmatch(grouped, text.iloc[marked.argmax()])
+            and text[marked].str.fullmatch(grouped).all()
+            # Whole hundreds beside 1.234 suggest thousands. Beside 1,234 nothing is needed.
+            and (text.str.fullmatch(r"[+-]?[0-9]{3}").any() or not self._is_decimal(mark))
+        ):
+            self.refuse(marked, column, f"The '{mark}' could mark decimals or thousands. {mend}")
+        return mark
+
+    def _is_decimal(self, mark: str) -> bool:
+        """Whether the mark is the usual point, or some cell can only have a decimal comma."""
+        certain = r"[+-]?(?:0,[0-9]+|[0-9]+,(?:[0-9]{1,2}|[0-9]{4,}))"
+        return mark == "." or any(
+            as_text(cells).str.fullmatch(certain).any() for _, cells in self.frame.items()
+        )
+
+
+def _to_float(text: pd.Series) -> NDArray[np.float64]:
+    return pc.cast(pa.array(text), pa.float64()).to_numpy(zero_copy_only=False)

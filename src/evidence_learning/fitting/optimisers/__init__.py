@@ -1,0 +1,1 @@
+"""The searches for the most probable parameters."""

@@ -1,0 +1,93 @@
+"""Fitting all participants together with Adam, for models whose loss is not smooth."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from evidence_learning.compute.batch import batch_values
+from evidence_learning.compute.sequences import CPU, Sequences
+from evidence_learning.data.dataset import Dataset
+from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
+from evidence_learning.fitting.optimisers.search_space import (
+    search_bounds,
+)
+from evidence_learning.fitting.progress import Progress
+from evidence_learning.fitting.solution import Case, Solution, Status
+from evidence_learning.models.interface import Model, Values
+
+# Adam's step for each parameter, as a share of the parameter's declared scale.
+_STEP_SIZE = 0.1
+_ADAM_DEFAULTS: dict[str, Any] = {
+    "fused": True,
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
+# A trial of few samples still has a hidden layer.
+_LEAST_WIDTH = 20
+_MOST_ON_CPU = 15
+
+
+def fits_side_by_side(dataset: Dataset, device: torch.device) -> int:
+    """How many inner fits share each Adam step. On small data, a step is mostly overhead."""
+    values = len(dataset.participants) * dataset.most_trials * max(dataset.samples, _LEAST_WIDTH)
+    return max(1, min(batch_values(device) // values, _MOST_ON_CPU if device == CPU else values))
+
+
+def fit_pooled_early(
+    model: Model, sequences: Sequences, cases: Sequence[Case]
+) -> Iterator[Solution]:
+    """For each case, the parameters at each of its stops along one run."""
+    # Company changes the rounding, and so a fit's path. On a CPU, a final fit therefore runs alone.
+    alone = sequences.device == CPU and len(cases[0].stops) == 1
+    size = 1 if alone else fits_side_by_side(model.dataset, sequences.device)
+    groups = [cases[start : start + size] for start in range(0, len(cases), size)]
+    steps = [max(stop for case in group for stop in case.stops) for group in groups]
+    progress = Progress(model.name, sum(steps), "Adam steps")
+    for group, last in zip(groups, steps, strict=True):
+        solutions = _run(model, sequences, group, last, progress)
+        yield from sorted(solutions, key=lambda solution: group.index(solution.case))
+
+
+def _run(
+    model: Model, sequences: Sequences, cases: Sequence[Case], steps: int, progress: Progress
+) -> Iterator[Solution]:
+    loss = PooledLoss(model, sequences, cases)
+    parameters, rows = loss.parameters, loss.rows
+    bounds = {name: [x.float() for x in search_bounds(p)] for name, p in parameters.items()}
+    position = {
+        name: x.float().clamp(*bounds[name]).requires_grad_() for name, x in loss.start().items()
+    }
+    moments = {name: torch.zeros(2, *x.shape) for name, x in position.items()}
+    for step in range(1, steps + 1):
+        loss.backward(position)
+        with torch.no_grad():
+            for name, x in position.items():
+                _adam_step(x, moments[name], step, _STEP_SIZE * parameters[name].scale)
+                x.clamp_(*bounds[name])
+        progress.advance(1)
+        for index, case in enumerate(cases):
+            if step in case.stops:
+                reached = {k: x.detach().clone() for k, x in loss.values(position, index).items()}
+                status = torch.full_like(rows, _status(model, reached, step))
+                yield Solution(case, reached, status, torch.full_like(rows, step), stop=step)
+
+
+def _adam_step(x: Tensor, moments: Tensor, step: int, size: float) -> None:
+    """Torch's functional Adam. Its optimiser class would spend seconds importing a compiler."""
+    assert x.grad is not None
+    state: Any = [x], [x.grad], [moments[0]], [moments[1]], [], [torch.tensor(step - 1.0)]
+    adam(*state, lr=size, **_ADAM_DEFAULTS)
+
+
+def _status(model: Model, values: Values, step: int) -> Status:
+    if not all(value.isfinite().all() for value in values.values()):
+        return Status.FAILED
+    # If the inner folds choose the last stop, a longer run might have been better.
+    return Status.STEP_LIMIT if step == max(model.stops()) else Status.STOPPED_EARLY

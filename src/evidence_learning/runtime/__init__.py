@@ -1,0 +1,1 @@
+"""Job set-up, cluster requests and provenance."""
