@@ -26,7 +26,12 @@ include: "workflow/rules/summary.smk"
 rule all:
     default_target: True
     input:
-        RESULTS / "summary.html",
+        rules.summary.output if CONFIG.models else [*rules.claims.output, *rules.verdicts_page.output],
+
+
+rule verdicts:
+    input:
+        rules.verdicts_page.output,
 
 
 rule compare:

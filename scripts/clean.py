@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from evidence_learning.data.cleaning import clean
-from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.prepared import prepare
+from evidence_learning.data.recording import Recording
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
 from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
@@ -14,11 +12,11 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake) as work:
-    recorded = pd.read_parquet(snakemake.input.trials)
-    folds = FoldSettings(**work.settings["cross_validation"])
-    trials, exclusions = clean(recorded, CleaningSettings(**work.settings["cleaning"]), folds)
-    dataset = Dataset.describe(
-        trials, Timing(**work.settings["timing"]), folds, recorded.attrs["source"]
+    trials, exclusions, dataset = prepare(
+        Recording.load(snakemake.input.trials, snakemake.input.origin),
+        CleaningSettings(**work.settings["cleaning"]),
+        Timing(**work.settings["timing"]),
+        FoldSettings(**work.settings["cross_validation"]),
     )
     dataset.save(snakemake.output.dataset)
     trials.to_parquet(snakemake.output.trials, row_group_size=50_000)

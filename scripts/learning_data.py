@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.data.cleaning import clean
 from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.prepared import prepare
+from evidence_learning.data.recording import Origin, Recording
 from evidence_learning.data.settings import CleaningSettings, Timing
 from evidence_learning.runtime.jobs import job
 from evidence_learning.simulation.monkeys import simulate_monkeys
@@ -18,10 +19,9 @@ with job(snakemake) as work:
     if dataset.samples == 1:
         trials = pd.read_parquet(snakemake.input.trials)
     else:
-        folds = dataset.folds
         monkeys = simulate_monkeys(**work.settings["theory.monkeys"], seed=seed)
-        trials, _ = clean(monkeys, CleaningSettings(), folds)
-        source = f"Simulated monkeys that learn by the ODE, seed {seed}"
-        dataset = Dataset.describe(trials, Timing(), folds, source)
+        origin = Origin(source=f"Simulated monkeys that learn by the ODE, seed {seed}")
+        recording = Recording(monkeys, origin)
+        trials, _, dataset = prepare(recording, CleaningSettings(), Timing(), dataset.folds)
     trials.to_parquet(snakemake.output.trials)
     dataset.save(snakemake.output.dataset)

@@ -14,4 +14,4 @@ with job(snakemake) as work:
     data = DataSettings(**work.settings["data"])
     # A path of the user's is kept as given, so that an audit can find the file again.
     work.raw_data = digests(data.files(), None if data.path else cache_folder())
-    data.read().to_parquet(snakemake.output.trials)
+    data.read().save(snakemake.output.trials, snakemake.output.origin)

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from evidence_learning.recovery.bench import Methods
 from evidence_learning.recovery.confusion import fit_back
 from evidence_learning.recovery.plan import rivals
+from evidence_learning.recovery.studies import methods
 from evidence_learning.runtime.jobs import job
 from evidence_learning.simulation.settings import CohortSettings
 
@@ -22,6 +22,6 @@ with job(snakemake) as work:
         samples=settings["simulation.samples"],
     )
     others = rivals(model, settings["recovery.models"])
-    confusion, parameters = fit_back(model, others, size, Methods.of(settings))
+    confusion, parameters = fit_back(model, others, size, methods(settings))
     confusion.to_parquet(snakemake.output.confusion)
     parameters.to_parquet(snakemake.output.parameters)

@@ -4,23 +4,32 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from evidence_learning.analysis.claims.feedback import ERROR_DRIVEN
 from evidence_learning.recovery.calibration import pass_rates
+from evidence_learning.recovery.plan import DEFAULT_COHORT
 from evidence_learning.runtime.jobs import job
+from evidence_learning.simulation.kinds import Truth
 from evidence_learning.storage import write_csv
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake):
+with job(snakemake) as work:
     files = snakemake.input
     cohorts, confusion, parameters = (
         pd.concat(map(pd.read_parquet, paths))
         for paths in (files.cohorts, files.confusion, files.parameters)
     )
-    rates = pass_rates(cohorts)
+    # Cohorts of one size can serve both as a kind and for the power curve.
+    cohorts = cohorts.drop_duplicates(["kind", "participants", "trials", "cohort", "claim"])
+    rates = pass_rates(cohorts.assign(trajectory_r=cohorts.get("trajectory_r")))
+    plan = work.settings["recovery"]
+    small = (rates["participants"] == plan["participants"]) & (rates["trials"] == plan["trials"])
+    central = rates["claim"].isin(Truth._fields) & (rates["kind"] != DEFAULT_COHORT)
+    power = (rates["kind"] == "learners") & (rates["claim"] == ERROR_DRIVEN)
     panels = {
-        "a": rates[~rates["claim_is_true"]],
-        "b": rates[rates["kind"] == "learners"],
+        "a": rates[small & central],
+        "b": rates[power],
         "c": confusion,
         "d": parameters,
     }

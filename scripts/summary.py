@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.report.summary import picture, render_summary
+from evidence_learning.report.summary import picture, render_page, verdicts_content
 from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import model_of, read_csv
 from evidence_learning.theory.rows import FINDINGS
@@ -29,17 +29,13 @@ with job(snakemake):
         "findings": theory_rows[theory_rows["panel"] == FINDINGS],
         "figures": list(map(picture, files.theory_figures)),
     }
-    page = render_summary(
+    page = render_page(
+        "summary",
+        **verdicts_content(Path(snakemake.output.page).parent.name, files),
         figures=list(map(picture, files.figures)),
         theory=theory,
-        study=Path(snakemake.output.page).parent.name,
         left_out=snakemake.params.left_out,
         quality=read_csv(files.quality),
-        concerns=read_csv(files.concerns)["warning"],
-        dataset=Dataset.load(files.dataset),
-        exclusions=pd.read_parquet(files.exclusions),
-        claims=read_csv(files.claims).fillna({"note": "", "measure": ""}),
-        individual=read_csv(files.individual),
         gains=read_csv(files.gains),
         stretches=read_csv(files.stretches),
         history=read_csv(files.history),

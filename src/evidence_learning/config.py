@@ -8,10 +8,18 @@ from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.config_files import read_layers
+from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
 from evidence_learning.data.source import DataSettings
 from evidence_learning.fitting.settings import FitSettings
-from evidence_learning.models.registry import model_name, model_names, model_settings, model_type
+from evidence_learning.models.interface import Model
+from evidence_learning.models.registry import (
+    build_model,
+    model_name,
+    model_names,
+    model_settings,
+    model_type,
+)
 from evidence_learning.recovery.settings import RecoverySettings
 from evidence_learning.runtime.cluster import ClusterSettings
 from evidence_learning.settings import Settings
@@ -44,10 +52,9 @@ class Config(Settings, coerce_numbers_to_str=True):
             "drift",
             "drift_learner",
         ],
-        min_length=1,
     )
     """The models to compare: built-in names, or `.py` files of your own. Differences are
-    taken from the first."""
+    taken from the first. `[]` gives only the verdicts that need no model."""
     model_settings: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     """Each model's own settings, under its name."""
     data: DataSettings = DataSettings()
@@ -98,6 +105,10 @@ class Config(Settings, coerce_numbers_to_str=True):
     def entry(self, model: str) -> str:
         """The file of a user's model, or the name of a built-in one."""
         return self.entries.get(model, model)
+
+    def build(self, model: str, dataset: Dataset) -> Model:
+        """One of the models, with its settings, ready to be fitted."""
+        return build_model(self.entry(model), self.model_settings.get(model), dataset, self.seed)
 
     @property
     def name(self) -> str:

@@ -23,17 +23,14 @@ rule claims:
     input:
         trials=TRIALS,
         dataset=DATASET,
-        predictions=rules.comparison.output.predictions,
-        scores=rules.comparison.output.scores,
-        windows=rules.regression.output.windows,
-        weights=model_tables("group_weights", shown_learner),
+        exclusions=rules.clean.output.exclusions,
+        predictions=model_tables("predictions"),
+        fits=model_tables("fits"),
+        group_weights=model_tables("group_weights", shown_learner),
         simulations=model_tables("simulations", shown_learner),
     output:
+        **claim_files(RESULTS),
         claims=report(RESULTS / "claims.csv", caption="../report/claims.rst", category="Tables"),
-        measures=RESULTS / "claim_measures.csv",
-        individual=RESULTS / "claims_by_participant.csv",
-        stretches=RESULTS / "below_chance.csv",
-        gains=report(RESULTS / "gains.csv", caption="../report/gains.rst", category="Tables"),
     log:
         LOGS / "claims.log",
     conda:
@@ -41,11 +38,56 @@ rule claims:
     resources:
         **ANALYSIS_NEEDS,
     params:
-        recipe=recipe("claims", "models", "seed"),
+        recipe=recipe("claims", "models", "analysis"),
     message:
         "Testing the claims"
     script:
         script_file("claims")
+
+
+rule model_free_claims:
+    input:
+        trials=TRIALS,
+        dataset=DATASET,
+        exclusions=rules.clean.output.exclusions,
+    output:
+        **claim_files(RESULTS / "verdicts"),
+        claims=RESULTS / "verdicts" / "claims.csv",
+    log:
+        LOGS / "model_free_claims.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ANALYSIS_NEEDS,
+    params:
+        recipe=recipe("claims"),
+    message:
+        "Testing the claims that need no model"
+    script:
+        script_file("claims")
+
+
+rule gains:
+    input:
+        trials=TRIALS,
+        dataset=DATASET,
+        scores=rules.comparison.output.scores,
+        predictions=model_tables("predictions"),
+    output:
+        gains=report(RESULTS / "gains.csv", caption="../report/gains.rst", category="Tables"),
+        stretches=RESULTS / "below_chance.csv",
+    log:
+        LOGS / "gains.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ANALYSIS_NEEDS,
+    params:
+        recipe=recipe("gains", "models"),
+    message:
+        "Splitting the gain over regression"
+    script:
+        script_file("gains")
 
 
 rule predictive_checks:

@@ -7,9 +7,9 @@ from evidence_learning.data.dataset import Dataset
 from evidence_learning.errors import plain_errors
 from evidence_learning.fitting.plan import job_ranges
 from evidence_learning.fitting.tables import FitTables
+from evidence_learning.lineup import Lineup
 from evidence_learning.locations import WORKFLOW
-from evidence_learning.models.registry import build_model, model_type
-from evidence_learning.preflight import left_out_models
+from evidence_learning.models.registry import model_type
 from evidence_learning.recovery.plan import cohort_jobs
 
 with plain_errors("Error in the config:\n"):
@@ -35,7 +35,6 @@ THEORY_FIGURES = [
     "integration",
     "signature",
 ]
-BLIND_MODELS = ["drift", "n_gbml_blind"]
 
 
 wildcard_constraints:
@@ -71,23 +70,28 @@ def cleaned_dataset(area=""):
     return Dataset.load(cleaning.get().output.dataset)
 
 
+def lineup():
+    return Lineup.of(CONFIG, cleaned_dataset())
+
+
 def left_out(wildcards):
-    return left_out_models(CONFIG, cleaned_dataset())
+    return lineup().left_out
 
 
 def fitted_models(wildcards):
-    unfit = left_out(wildcards)
-    return [name for name in CONFIG.entries if name not in unfit]
+    return lineup().fitted
 
 
 def shown_learner(wildcards):
-    """The model whose weights the figures show: N-GBML as in the paper, or else the first with any."""
-    learners = [
-        name
-        for name in fitted_models(wildcards)
-        if model_type(CONFIG.entry(name)).has_weights() and name not in BLIND_MODELS
-    ]
-    return ["n_gbml"] if "n_gbml" in learners else learners[:1]
+    return list(filter(None, [lineup().learner]))
+
+
+def claim_files(folder):
+    return {
+        "measures": folder / "claim_measures.csv",
+        "individual": folder / "claims_by_participant.csv",
+        "individual_measures": folder / "claim_measures_by_participant.csv",
+    }
 
 
 def model_tables(table, models=fitted_models):
@@ -99,8 +103,7 @@ def job_files(stage, *patterns):
 
     def files(wildcards):
         name, dataset = wildcards.model, cleaned_dataset(wildcards.area)
-        settings = CONFIG.model_settings.get(name)
-        model = build_model(CONFIG.entry(name), settings, dataset, CONFIG.seed)
+        model = CONFIG.build(name, dataset)
         return [
             RESULTS / f"{wildcards.area}fits" / name / stage / pattern.format(job=job)
             for job in job_ranges(model, stage, CONFIG.fit)

@@ -1,6 +1,7 @@
 rule load:
     output:
         trials=RESULTS / "data" / "recorded.parquet",
+        origin=RESULTS / "data" / "origin.json",
     log:
         LOGS / "load.log",
     localrule: True
@@ -17,6 +18,7 @@ rule load:
 checkpoint clean:
     input:
         trials=rules.load.output.trials,
+        origin=rules.load.output.origin,
     output:
         trials=TRIALS,
         dataset=DATASET,

@@ -14,7 +14,7 @@ rule recovery_cohorts:
     resources:
         **RECOVERY_NEEDS,
     params:
-        recipe=recipe("recovery_cohorts", *COHORT_SETTINGS, "analysis", models=CALIBRATION_MODELS),
+        recipe=cohorts_recipe,
     message:
         "Recovery: {wildcards.kind}, {wildcards.participants} x {wildcards.trials}, cohorts {wildcards.job}"
     script:

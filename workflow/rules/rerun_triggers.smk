@@ -1,7 +1,7 @@
 # A job's recipe is its settings and a digest of its code. Snakemake reruns a job when that changes.
 from evidence_learning.models.registry import model_file
 from evidence_learning.runtime.provenance.code import code_digest, portable_name
-from evidence_learning.recovery.plan import CALIBRATION_MODELS, rivals
+from evidence_learning.recovery.plan import DEFAULT_COHORT, rivals
 from evidence_learning.report.summary import TEMPLATES, caption
 
 SETTINGS = RUN.settings
@@ -39,6 +39,11 @@ def load_recipe(wildcards):
     keys = ["simulation", "seed"] if CONFIG.data.simulated else []
     with plain_errors():
         return recipe(LOAD_SCRIPT, "data", *keys)(wildcards) | {"raw_data": RUN.raw_data}
+
+
+def cohorts_recipe(wildcards):
+    models = CONFIG.entries if wildcards.kind == DEFAULT_COHORT else []
+    return recipe("recovery_cohorts", *COHORT_SETTINGS, "analysis", models=models)(wildcards)
 
 
 def fit_back_recipe(wildcards):

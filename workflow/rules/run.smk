@@ -5,11 +5,11 @@ from snakemake.settings.types import DeploymentMethod
 
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.locations import IN_CHECKOUT, PACKAGE
-from evidence_learning.preflight import check_study
 from evidence_learning.runtime.provenance.run import Run
+from evidence_learning.study import Study
 
 RUN = Run(
-    CONFIG, list(map(str, workflow.configfiles)), workflow.config_settings.config, check_study
+    CONFIG, list(map(str, workflow.configfiles)), workflow.config_settings.config, Study.from_config
 )
 
 if workflow.is_main_process and not workflow.output_settings.dryrun:

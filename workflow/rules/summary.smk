@@ -8,8 +8,8 @@ rule summary:
         claims=rules.claims.output.claims,
         individual=rules.claims.output.individual,
         history=rules.predictive_checks.output.history,
-        gains=rules.claims.output.gains,
-        stretches=rules.claims.output.stretches,
+        gains=rules.gains.output.gains,
+        stretches=rules.gains.output.stretches,
         scores=rules.comparison.output.scores,
         fits=model_tables("fits"),
         selection=model_tables("selection"),
@@ -37,3 +37,25 @@ rule summary:
         "Writing {output.page}"
     script:
         script_file("summary")
+
+
+rule verdicts_page:
+    input:
+        dataset=DATASET,
+        exclusions=rules.clean.output.exclusions,
+        concerns=rules.quality.output.concerns,
+        claims=rules.model_free_claims.output.claims,
+        individual=rules.model_free_claims.output.individual,
+    output:
+        page=RESULTS / "verdicts" / "summary.html",
+    log:
+        LOGS / "verdicts_page.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        recipe=recipe("verdicts_page", "study", "variant", files=TEMPLATES),
+    message:
+        "Writing {output.page}"
+    script:
+        script_file("verdicts_page")

@@ -8,7 +8,7 @@ from evidence_learning.config_files import read_config
 from evidence_learning.data.readers.files import data_files
 from evidence_learning.errors import InputError
 from evidence_learning.locations import packaged
-from evidence_learning.preflight import Checked, check_study
+from evidence_learning.study import Study
 
 _SHOWN = ["participant", "recorded", "invalid", "no_response", "slow", "scored", "accuracy"]
 
@@ -24,7 +24,7 @@ def check(file: str | None, config_files: list[str], usual_config: Path) -> int:
             print(f"Reading it as {usual_config} says.")
             config_files = [str(usual_config)]
         config = Config.from_files(config_files, {"study": "check", "data": {"path": file}})
-    print(_report(check_study(config)))
+    print(_report(Study.from_config(config)))
     return 0
 
 
@@ -37,28 +37,32 @@ def _describes(config: Path, file: str) -> bool:
     return set(map(Path.resolve, data_files(file))) <= set(map(Path.resolve, own))
 
 
-def _report(study: Checked) -> str:
-    trials, exclusions, dataset, left_out = study
+def _report(study: Study) -> str:
+    trials, exclusions, dataset = study.trials, study.exclusions, study.dataset
     lines = [
         f"{dataset.source}{' (simulated)' * dataset.simulated}",
         f"Participants: {len(dataset.participants)}. Scored trials: {exclusions['scored'].sum():,} "
         f"of {exclusions['recorded'].sum():,}. Samples in a trial: "
         f"{'up to ' * dataset.ragged}{dataset.samples}.",
     ]
-    if columns := trials.attrs.get("columns"):
+    if columns := study.origin.columns:
         lines += ["", *(f"{role:<12} from {name}" for role, name in columns.items())]
         if not {"target", "correct"} & set(columns):
             lines.append(f"{'target':<12} is the sign of the summed evidence")
+        if dataset.feedback_assumed:
+            lines.append(f"{'feedback':<12} is assumed on every trial. Declare data.feedback")
         if "trial" not in columns:
             lines.append(f"{'trial':<12} is the order of the rows")
-        if unused := trials.attrs["unused"]:
+        if unused := study.origin.unused:
             lines.append(f"Not used: {', '.join(unused[:30])}{', ...' * (len(unused) > 30)}")
     if dataset.skipped_rows:
         lines.append(f"Rows skipped as not being trials: {dataset.skipped_rows:,}")
     measured = quality(trials)
     table = exclusions[_SHOWN].merge(measured[["participant", "side_bias"]], how="left")
     lines += ["", table.to_string(index=False, float_format="{:.3f}".format, na_rep=""), ""]
-    lines += [f"Model {name} is left out. {reason}" for name, reason in left_out.items()]
+    lines += [
+        f"Model {name} is left out. {reason}" for name, reason in study.lineup.left_out.items()
+    ]
     found = concerns(trials, measured, exclusions)
     lines += [f"Warning. {concern}" for concern in found] or ["No warnings."]
     return "\n".join(lines)

@@ -7,6 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 TIE = 0.5
+MARKS = ["simulated", "feedback_assumed", "feedback_withheld"]
+"""Columns that say something of the whole table, and so stay with it when it is saved."""
 
 
 def evidence_columns(table: pd.DataFrame) -> list[str]:
@@ -57,3 +59,10 @@ def trial_durations(table: pd.DataFrame, sample_interval: float) -> pd.Series:
         return samples.astype(float)
     # The reader lets only trials without a response, which are never scored, lack a duration.
     return table["duration"].where(table["duration"] > 0).fillna(table["duration"].median())
+
+
+def session_starts(own: pd.DataFrame) -> NDArray[np.int64]:
+    """The rows, from 0, at which one participant's sessions begin."""
+    if "session" not in own:
+        return np.zeros(1, int)
+    return np.flatnonzero(np.diff(pd.factorize(own["session"])[0], prepend=-1))

@@ -30,6 +30,8 @@ class Dataset(BaseModel, frozen=True):
     samples: int
     clicks: bool
     feedback: bool
+    feedback_assumed: bool = False
+    """Whether the data neither name a correct side nor declare that there was feedback."""
     ragged: bool
     duration: float
     """The median trial's, in seconds."""
@@ -40,7 +42,12 @@ class Dataset(BaseModel, frozen=True):
 
     @classmethod
     def describe(
-        cls, trials: pd.DataFrame, timing: Timing, folds: FoldSettings, source: str
+        cls,
+        trials: pd.DataFrame,
+        timing: Timing,
+        folds: FoldSettings,
+        source: str,
+        skipped_rows: int = 0,
     ) -> Self:
         """Describe cleaned trials. Nothing here depends on a choice."""
         evidence = evidence_matrix(trials)
@@ -54,16 +61,21 @@ class Dataset(BaseModel, frozen=True):
             )
         durations = trial_durations(trials, timing.sample_interval)
         own = durations.groupby(trials["participant"])
+
+        def marked(column: str) -> bool:
+            return column in trials and bool(trials[column].any())
+
         return cls(
             source=source,
-            simulated="simulated" in trials and bool(trials["simulated"].any()),
+            simulated=marked("simulated"),
             participants=list(trials["participant"].unique()),
             trials=len(trials),
             most_trials=own.size().max(),
-            skipped_rows=trials.attrs.get("skipped_rows", 0),
+            skipped_rows=skipped_rows,
             samples=evidence.shape[1],
             clicks=bool((np.abs(values) == 1).all()),
-            feedback=bool(trials["target"].notna().any()),
+            feedback=bool(trials["target"].notna().any()) and not marked("feedback_withheld"),
+            feedback_assumed=marked("feedback_assumed"),
             ragged=values.size < evidence.size,
             duration=durations.median(),
             varied_durations=bool((own.std() / own.mean()).median() >= _LEAST_VARIATION),

@@ -3,14 +3,14 @@
 from pathlib import Path, PurePath
 from typing import Self
 
-import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
 from evidence_learning.data.published.catalogue import PUBLISHED
 from evidence_learning.data.published.download import cache_folder, download
 from evidence_learning.data.readers.files import data_files
 from evidence_learning.data.readers.layout import Layout
-from evidence_learning.data.readers.read import read_trials
+from evidence_learning.data.readers.read import read_recording
+from evidence_learning.data.recording import Recording
 from evidence_learning.errors import suggest
 from evidence_learning.settings import Settings
 
@@ -65,14 +65,14 @@ class DataSettings(Layout):
             return [download(pinned.url, pinned.sha256, cache_folder() / pinned.cached_as)]
         return PUBLISHED[self.published].fetch() if self.published else []
 
-    def read(self) -> pd.DataFrame:
-        """The trial table, with its credit in `attrs["source"]`."""
+    def read(self) -> Recording:
+        """The trials, under their credit."""
         files = self.files()
         if self.published and not (self.path or self.download):
-            trials = PUBLISHED[self.published].read(files)
+            table = PUBLISHED[self.published].read(files)
+            # Both published tasks gave feedback on every trial.
+            found = read_recording(table, Layout(feedback=self.feedback is not False))
         else:
-            layout = self.model_dump(include=set(Layout.model_fields))
-            trials = read_trials(self.path or files[0], **layout)
+            found = read_recording(self.path or files[0], self)
         others = f" and {len(files) - 1} more" * (len(files) > 1)
-        trials.attrs["source"] = self.credit or f"Data from {files[0].name}{others}"
-        return trials
+        return found.credited(self.credit or f"Data from {files[0].name}{others}")

@@ -1,27 +1,28 @@
 """Simulating from each model, and fitting them all back."""
 
+import numpy as np
 import pandas as pd
 
 from evidence_learning.analysis.measures.comparison import participant_scores
-from evidence_learning.recovery.bench import Bench, Methods
-from evidence_learning.simulation.controls import KINDS, simulate_kind
+from evidence_learning.config import Config
+from evidence_learning.recovery.studies import study_of
+from evidence_learning.simulation.kinds import KINDS
 from evidence_learning.simulation.settings import CohortSettings
 
 _RECOVERS_ABOVE = 0.7
 
 
 def fit_back(
-    generator: str, rivals: list[str], size: CohortSettings, methods: Methods
+    generator: str, rivals: list[str], size: CohortSettings, config: Config
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One row of the confusion matrix, and how well the generator's parameters come back.
 
     Its true parameters are those of its fit to a cohort of learners with a history bias.
     """
-    table, _ = simulate_kind(KINDS["learners_with_history"], size, [methods.seed])
-    truth = Bench(table, methods).fit(generator).all_trials()
-    bench = Bench(table.assign(choice=truth.simulations["run1"].to_numpy()), methods)
-    fits = {name: bench.fit(name) for name in dict.fromkeys([*rivals, generator])}
-    found = fits[generator].all_trials()
+    table = KINDS["learners_with_history"].simulate(np.random.default_rng([config.seed]), size)
+    truth = study_of(table, config).fits.all_trials(generator)
+    fits = study_of(table.assign(choice=truth.simulations["run1"].to_numpy()), config).fits
+    found = fits.all_trials(generator)
 
     both = truth.parameters.merge(
         found.parameters, on=["participant", "parameter", "element"], suffixes=("_true", "")
@@ -42,7 +43,7 @@ def fit_back(
     if not rivals:
         return pd.DataFrame(), recovery
 
-    held_out = [fits[name].held_out() for name in rivals]
+    held_out = [fits.held_out(name) for name in rivals]
     scores = participant_scores(
         [x.predictions for x in held_out], pd.concat(x.fits for x in held_out)
     )

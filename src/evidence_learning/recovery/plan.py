@@ -4,22 +4,17 @@ from itertools import product
 
 from evidence_learning.fitting.plan import ranges
 from evidence_learning.recovery.settings import RecoverySettings
-from evidence_learning.simulation.controls import KINDS
 from evidence_learning.simulation.settings import CohortSettings
 
-CALIBRATION_MODELS = ["lr_history", "drift", "drift_learner"]
+EVERY_KIND, DEFAULT_COHORT = "every", "default"
 
 
 def cohort_jobs(settings: RecoverySettings, full: CohortSettings) -> list[str]:
-    """Names like `static-20x600-1-10`: the kind, the size, and the first and last cohort."""
+    """Names like `every-20x600-1-10`: the kind, the size, and the first and last cohort."""
     sizes = product(settings.power_participants, settings.power_trials)
     counts = {("learners", *size): settings.power_cohorts for size in sizes}
-    for name, kind in KINDS.items():
-        if kind.learns:
-            key = (name, full.participants, full.trials)
-            counts[key] = max(counts.get(key, 0), settings.learner_cohorts)
-        else:
-            counts[name, settings.participants, settings.trials] = settings.null_cohorts
+    counts[EVERY_KIND, settings.participants, settings.trials] = settings.null_cohorts
+    counts[DEFAULT_COHORT, full.participants, full.trials] = settings.learner_cohorts
     return [
         f"{kind}-{participants}x{trials}-{job}"
         for (kind, participants, trials), count in counts.items()

@@ -11,16 +11,16 @@ Trials = Annotated[int, Field(ge=100)]
 
 
 class RecoverySettings(Settings):
-    """Cohorts have as many clicks a trial as `simulation.samples`."""
+    """Cohorts on the click task have as many clicks a trial as `simulation.samples`."""
 
     participants: Participants = 20
     """Participants in a small cohort."""
     trials: Trials = 600
     """Trials for each of them."""
     null_cohorts: PositiveInt = 34
-    """Small cohorts of each of the six kinds that have no error-driven learning."""
+    """Small cohorts of each kind of subject."""
     learner_cohorts: PositiveInt = 10
-    """Cohorts of the size under `simulation`, for each of the two kinds of learners."""
+    """Default cohorts, of the size under `simulation`. The study's learner is fitted to each."""
     power_participants: list[Participants] = Field(default=[10, 20, 40], min_length=1)
     """Numbers of participants at which to measure power."""
     power_trials: list[Trials] = Field(default=[300, 600], min_length=1)

@@ -7,9 +7,10 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from evidence_learning.analysis.claims.verdicts import TOO_FEW
 from evidence_learning.analysis.measures.statistics import MIN_PARTICIPANTS
+from evidence_learning.data.dataset import Dataset
 from evidence_learning.locations import WORKFLOW
+from evidence_learning.storage import read_csv
 
 TEMPLATES = sorted(Path(__file__).parent.glob("*.jinja"))
 
@@ -35,8 +36,20 @@ def picture(path: str) -> dict[str, Any]:
     }
 
 
-def render_summary(**content: Any) -> str:
-    """The page. All text is escaped, so labels and names stay text."""
+def verdicts_content(study: str, files: Any) -> dict[str, Any]:
+    """What the top of every page shows, from a job's named inputs."""
+    return {
+        "study": study,
+        "dataset": Dataset.load(files.dataset),
+        "exclusions": pd.read_parquet(files.exclusions),
+        "concerns": read_csv(files.concerns)["warning"],
+        "claims": read_csv(files.claims).fillna({"note": "", "measure": ""}),
+        "individual": read_csv(files.individual),
+    }
+
+
+def render_page(name: str, **content: Any) -> str:
+    """The page `summary` or `verdicts`. All text is escaped, so labels and names stay text."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, ""),
         autoescape=True,
@@ -46,8 +59,8 @@ def render_summary(**content: Any) -> str:
     )
     environment.filters["number"] = _number
     environment.filters["records"] = lambda table: table.to_dict("records")
-    template = environment.get_template("summary.html.jinja")
-    return template.render(min_participants=MIN_PARTICIPANTS, too_few=TOO_FEW, **content)
+    template = environment.get_template(f"{name}.html.jinja")
+    return template.render(min_participants=MIN_PARTICIPANTS, **content)
 
 
 def _number(value: float, form: str = ".4f") -> str:

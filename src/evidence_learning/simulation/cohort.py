@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evidence_learning.compute.scan import Scanned, scan
 from evidence_learning.compute.stimuli import Stimuli
 from evidence_learning.data.columns import sample_names, side_of
+from evidence_learning.data.recording import Origin, Recording
 from evidence_learning.models.bounded_rational import CLICK_PROBABILITY, rate_profile
 from evidence_learning.simulation.settings import CohortSettings
 
@@ -21,18 +22,36 @@ _DISTRACTED_SHARE = 0.005
 
 def simulate_cohort(settings: CohortSettings, seed: int) -> pd.DataFrame:
     """The cohort as a trial table."""
-    random = np.random.default_rng(seed)
+    return _cohort(settings, np.random.default_rng(seed))[0]
+
+
+def simulate_with_weights(
+    settings: CohortSettings, seed: list[int]
+) -> tuple[pd.DataFrame, NDArray]:
+    """The cohort, and its true weights as [participant, trial, position]."""
+    table, learners = _cohort(settings, np.random.default_rng(seed))
+    return table, learners.drive().numpy()
+
+
+def _cohort(
+    settings: CohortSettings, random: np.random.Generator
+) -> tuple[pd.DataFrame, "Scanned"]:
     shape = (settings.participants, settings.trials)
     clicks = draw_clicks(random, settings)
-    probability = run_gated_learners(random, clicks).logits().sigmoid().numpy()
+    learners = run_gated_learners(random, clicks)
+    probability = learners.logits().sigmoid().numpy()
     choice = (random.random(shape) < probability).astype(float)
     rt = _reaction_times(random, np.abs(clicks.sum(-1)))
     timeout = random.random(shape) < _TIMEOUT_SHARE
     choice[timeout] = rt[timeout] = np.nan
 
-    table = cohort_table(clicks, choice, rt=rt)
-    table.attrs["source"] = f"Simulated gated learners on the click task, seed {seed}"
-    return table
+    return cohort_table(clicks, choice, rt=rt), learners
+
+
+def simulated_recording(settings: CohortSettings, seed: int) -> Recording:
+    """The cohort, under a name that says what it is."""
+    source = f"Simulated gated learners on the click task, seed {seed}"
+    return Recording(simulate_cohort(settings, seed), Origin(source=source))
 
 
 def cohort_table(clicks: NDArray, choice: NDArray, **others: NDArray) -> pd.DataFrame:

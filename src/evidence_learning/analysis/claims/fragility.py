@@ -1,25 +1,17 @@
 """Whether a claim's effect rests on the participants who have a stretch below chance."""
 
-from dataclasses import replace
-
-from evidence_learning.analysis.claims.verdicts import ALPHA, Claim, Measure
+from evidence_learning.analysis.claims.effects import Claim, Units
 
 
-def rests_on(claim: Claim, units: list[object]) -> bool:
-    """Whether, without these participants or groups, an effect in the predicted direction loses
-    half its size, or a reliable one is no longer reliable."""
-    if (
-        claim.ruling
-        or not claim.measures
-        or any(measure.support() <= 0 for measure in claim.measures)
-    ):
+def is_fragile(claim: Claim, trusted: Units) -> bool:
+    """Whether a reliable effect loses half its size, or its reliability, in the trusted alone."""
+    if trusted is None:
         return False
-    if any(measure.p() >= ALPHA for measure in claim.measures):
+    effects = [measure.effect() for measure in claim.measures]
+    if not all(effect.holds for effect in effects):
         return False
-    return any(_weakened(measure, units) for measure in claim.measures)
-
-
-def _weakened(measure: Measure, units: list[object]) -> bool:
-    rest = replace(measure, values=measure.values.drop(units, errors="ignore"))
-    halved = not rest.estimate.value / measure.estimate.value > 0.5
-    return halved or rest.p() >= ALPHA
+    rest = [measure.effect(trusted) for measure in claim.measures]
+    return any(
+        not left.holds or left.statistic / whole.statistic <= 0.5
+        for left, whole in zip(rest, effects, strict=True)
+    )

@@ -1,82 +1,155 @@
-"""Claims about the shape of the weights, tested on each participant's own regression."""
+"""The paper's claims about the shape of the weights, tested on each participant's whole course."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from evidence_learning.analysis.claims.shapes import (
-    TOO_FEW_FOR_BUMP,
-    bump_height,
-    rise_to_middle,
-    well_known,
+from evidence_learning.analysis.claims.change import WEIGHTS_CHANGE
+from evidence_learning.analysis.claims.effects import FALLS, RISES, Claim, Effect, Mean, Units
+from evidence_learning.analysis.claims.shapes import TOO_FEW_FOR_BUMP, bump_height, rise_to_middle
+from evidence_learning.analysis.measures.observer import smooth_shapes
+from evidence_learning.analysis.measures.statistics import slope
+from evidence_learning.analysis.measures.weight_course import KernelCourse
+from evidence_learning.analysis.measures.windows import stacked
+
+SMALLEST_SHARE = 0.1
+"""The smallest effect of interest, as a share of the group's mean weight."""
+
+_ENDS = partial(Claim, "kernel_ends_in_bump", "The weights end as a bump.")
+_ON_CHANGE = partial(Claim, rests_on=WEIGHTS_CHANGE)
+_GROWS = partial(_ON_CHANGE, "kernel_flat_to_bump", "The weights go from flatter to a bump.")
+_TURNS = partial(
+    _ON_CHANGE, "slope_turns_negative", "The weights' slope over position becomes more negative."
 )
-from evidence_learning.analysis.claims.verdicts import FALLS, RISES, Claim, Measure
-from evidence_learning.analysis.measures.kernels import Kernels, has_clear_mean
-from evidence_learning.analysis.measures.statistics import ratio_influence, slope
-
-_UNCLEAR = (
-    "inconclusive",
-    "The mean weight is not clearly above 0 at both ends, so their shapes cannot be compared.",
+_TILTS = partial(
+    _ON_CHANGE, "early_weights_rise_late_fall", "Early weights rise while late ones fall."
 )
+_EARLY = partial(_ON_CHANGE, "change_comes_early", "Most of the change in the weights comes early.")
 
 
-class KernelClaims:
-    """Compares the first and the last window of the regression."""
-
-    def __init__(self, regression: Kernels) -> None:
-        known = well_known(regression.first, regression.last)
-        ends = np.stack([regression.first[:, known], regression.last[:, known]])
-        self._first, self._last = np.where(np.isnan(ends).any((0, 2), keepdims=True), np.nan, ends)
-        self._labels, self._positions = regression.with_ends, int(known.sum())
-        self._when = f"last {regression.window} trials"
-        self._comparable = self._positions and all(map(has_clear_mean, (self._first, self._last)))
-
-    def claims(self) -> list[Claim]:
-        """The bump, its growth, and the slope."""
-        ends = ("kernel_ends_in_bump", "The weights end as a bump.")
-        grows = ("kernel_flat_to_bump", "The weights go from flatter to a bump.")
-        turns = ("slope_turns_negative", "The weights' slope over position becomes more negative.")
-        ruling = None if self._comparable else _UNCLEAR
-        if self._positions < 3:
-            reason = TOO_FEW_FOR_BUMP if self._positions else "The windows have too few trials."
-            claims = [Claim(*ends, note=reason), Claim(*grows, note=reason)]
-        else:
-            bump = [
-                self._measure(f"middle less {side} weights, {self._when}", rise, RISES)
-                for side, rise in rise_to_middle(self._last).items()
-            ]
-            growth = self._relative_change("bump height", bump_height, RISES)
-            claims = [Claim(*ends, bump), Claim(*grows, [growth, *bump], ruling=ruling)]
-        if self._positions < 2:
-            return [*claims, Claim(*turns, note="A slope needs weights at 2 sample positions.")]
-        final = self._measure(f"slope of weights, {self._when}", slope(self._last), FALLS)
-        return [
-            *claims,
-            Claim(*turns, [self._relative_change("slope", slope, FALLS), final], ruling=ruling),
+def kernel_claims(courses: dict[str, KernelCourse], common: NDArray, unit: float) -> list[Claim]:
+    """`common` marks the sample positions that enough trials have. `unit` is the evidence's RMS."""
+    if not courses:
+        reason = "No participant has enough trials with varied choices."
+        return [claim(note=reason) for claim in (_ENDS, _GROWS, _TURNS, _TILTS, _EARLY)]
+    kernels = _Kernels(courses, common, unit)
+    # Each row is one position's weight, so a linear summary of them gives its own coefficients.
+    each, count = np.eye(len(common))[:, common], int(common.sum())
+    early = _EARLY([kernels.first_half_less_second()])
+    claims = [claim(note=TOO_FEW_FOR_BUMP) for claim in (_ENDS, _GROWS)]
+    if count >= 3:
+        bump = [
+            kernels.at_end(f"middle less {side} weights, at the last trial", rise, RISES)
+            for side, rise in rise_to_middle(each).items()
         ]
+        claims = [_ENDS(bump), _GROWS([kernels.reshaping("bump", bump_height(each), RISES), *bump])]
+    if count < 2:
+        reason = "This needs weights at 2 sample positions."
+        return [*claims, _TURNS(note=reason), _TILTS(note=reason), early]
+    tilt = slope(each) * (count - 1)
+    final = kernels.at_end("slope of weights over a trial, at the last trial", tilt, FALLS)
+    halves = [
+        kernels.change("change in early weights", each[:, : count // 2].mean(1), RISES),
+        kernels.change("change in late weights", each[:, -(count // 2) :].mean(1), FALLS),
+    ]
+    return [
+        *claims,
+        _TURNS([kernels.reshaping("slope", tilt, FALLS), final]),
+        _TILTS(halves),
+        early,
+    ]
 
-    def weights_differ(self) -> bool:
-        """Whether the mean, the slope or the bump of the weights differs between the two ends."""
-        summaries = [lambda weights: weights.mean(-1), slope, bump_height][: self._positions]
-        changes = [
-            self._measure("", summary(self._last - self._first), RISES) for summary in summaries
-        ]
-        return any(change.differs_from_zero(len(changes)) for change in changes)
 
-    def _measure(self, name: str, values: NDArray, expected: int) -> Measure:
-        return Measure(name, pd.Series(values, self._labels), expected)
+@dataclass(frozen=True)
+class _IfPositive:
+    """A shape over the mean weight, which means nothing unless that is positive throughout."""
 
-    def _relative_change(
-        self, name: str, summary: Callable[[NDArray], NDArray], expected: int
-    ) -> Measure:
-        """Dividing by the mean weight keeps a rise in sensitivity from passing as a shape."""
-        pairs = [(summary(end), end.mean(-1)) for end in (self._first, self._last)]
-        first, last = (ratio_influence(*pair) for pair in pairs)
-        own_first, own_last = (shape / np.where(mean > 0, mean, np.nan) for shape, mean in pairs)
-        values = pd.Series(last - first if self._comparable else np.nan, self._labels)
-        own = pd.Series(own_last - own_first, self._labels)
-        return Measure(
-            f"change in {name} / mean weight, first to {self._when}", values, expected, own=own
+    shape: Mean
+    mean: Mean
+    start: Mean
+
+    def effect(self, units: Units = None) -> Effect:
+        found, start = self.shape.effect(units), self.start.effect(units)
+        if self.mean.effect(units).holds and not start.high < 0:
+            return found
+        remark = "The mean weight is not clearly above 0 throughout, so shapes cannot be compared."
+        return Effect(found.measure, n=found.n, remark=remark)
+
+
+class _Kernels:
+    """Makes measures from linear summaries of the weights, which are given as [position]."""
+
+    def __init__(self, courses: dict[str, KernelCourse], common: NDArray, unit: float) -> None:
+        self._labels, self._courses, self._unit = list(courses), list(courses.values()), unit
+        self._shapes, self._average = smooth_shapes(len(common)), common / common.sum()
+        self._weights = np.array([course.mean.value for course in self._courses])
+        self._changes = np.array([course.change.value for course in self._courses]) @ self._shapes.T
+        self._elapsed = np.array([course.elapsed for course in self._courses])[:, None]
+        self._mean_weight = abs(float(np.median(self._weights @ self._average)))
+
+    def at_end(self, name: str, summary: NDArray, expected: int) -> Mean:
+        return self._linear(name, summary, (1 - self._elapsed) * summary, expected)
+
+    def change(self, name: str, summary: NDArray, expected: int) -> Mean:
+        return self._linear(f"{name}, first to last trial", 0 * summary, summary, expected)
+
+    def reshaping(self, name: str, summary: NDArray, expected: int) -> _IfPositive:
+        """The change in `summary / mean weight`. A rise in sensitivity alone leaves it at 0."""
+        smooth, average = self._shapes @ (self._shapes.T @ summary), self._average
+
+        def crossed(weights: NDArray) -> NDArray:
+            return np.outer(weights @ average, smooth) - np.outer(weights @ smooth, average)
+
+        scale = max(self._mean_weight**2, 1e-12)
+        on_change, on_mean = crossed(self._weights) / scale, -crossed(self._changes) / scale
+        name = f"change in {name} / mean weight, first to last trial"
+        values = np.vecdot(on_change, self._changes)
+        shape = self._measure(name, values, on_mean, on_change, expected, SMALLEST_SHARE)
+        mean = self._linear("", average, 0 * average, RISES)
+        return _IfPositive(shape, mean, self._linear("", average, -self._elapsed * average, RISES))
+
+    def first_half_less_second(self) -> Mean:
+        """Along the direction in which the group's weights change overall."""
+        halves = [course.halves for course in self._courses]
+        precision = [1 / np.trace(each.covariance) for each in halves]
+        overall = np.average([each.value for each in halves], 0, precision).reshape(2, -1).sum(0)
+        direction = overall / (np.linalg.norm(overall) or 1) / len(self._average) ** 0.5
+        contrast = np.append(direction, -direction) / self._unit
+        return Mean(
+            "change in weights in the first half of the trials, less that in the second",
+            self._labels,
+            [each.value @ contrast for each in halves],
+            RISES,
+            SMALLEST_SHARE * self._mean_weight / self._unit,
+            [np.sqrt(contrast @ each.covariance @ contrast) for each in halves],
+            stacked([each.influence @ contrast for each in halves]),
         )
+
+    def _linear(self, name: str, on_mean: NDArray, on_change: NDArray, expected: int) -> Mean:
+        """In the user's units."""
+        on_mean, on_change = (
+            np.broadcast_to(x / self._unit, self._weights.shape) for x in (on_mean, on_change)
+        )
+        values = np.vecdot(on_mean, self._weights) + np.vecdot(on_change, self._changes)
+        smallest = SMALLEST_SHARE * self._mean_weight / self._unit
+        return self._measure(name, values, on_mean, on_change, expected, smallest)
+
+    def _measure(
+        self,
+        name: str,
+        values: NDArray,
+        on_mean: NDArray,
+        on_change: NDArray,
+        expected: int,
+        smallest: float,
+    ) -> Mean:
+        """`on_mean` and `on_change` say how each value follows the weights and their change."""
+        errors, influence = [], []
+        for course, a, b in zip(self._courses, on_mean, on_change @ self._shapes, strict=True):
+            errors.append(
+                np.sqrt(a @ course.mean.covariance @ a + b @ course.change.covariance @ b)
+            )
+            influence.append(course.change.influence @ b)
+        return Mean(name, self._labels, values, expected, smallest, errors, stacked(influence))

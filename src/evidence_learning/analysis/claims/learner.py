@@ -1,111 +1,208 @@
 """Claims about the learner's weights and updates, tested across separately fitted groups."""
 
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from evidence_learning.analysis.claims.shapes import TOO_FEW_FOR_BUMP, rise_to_middle, well_known
-from evidence_learning.analysis.claims.verdicts import FALLS, RISES, Claim, Measure
+from evidence_learning.analysis.claims.effects import FALLS, RISES, Claim, Mean
+from evidence_learning.analysis.claims.feedback import ERROR_DRIVEN
+from evidence_learning.analysis.claims.shapes import (
+    TOO_FEW_FOR_BUMP,
+    bump_height,
+    rise_to_middle,
+    well_known,
+)
 from evidence_learning.analysis.figure_tables.panels import NO_LEARNER
 from evidence_learning.analysis.measures.updates import Updates
 
-_VARIABILITY = Claim(
-    "variability_falls",
-    "Each person's weights vary less over trials as time goes on.",
-    note="A learner with a fixed rate changes most before it settles.",
-    by_construction=True,
-)
-_SIDES = Claim(
-    "updates_follow_outcome",
-    "Weight moves to chosen-side evidence after a correct trial, and away after an error.",
-    note="Any positive learning rate does this.",
-    by_construction=True,
-)
-_HARD = Claim(
-    "updates_larger_on_hard_trials",
-    "Updates are larger on hard trials.",
-    note="The update is proportional to the error, which is larger on hard trials.",
-    by_construction=True,
-)
-_BUMP = Claim("updates_bump_shaped", "Updates are largest in the middle of the trial.")
-NO_CHANGE = "The regression finds no change in the weights, so the learner may be following noise."
-NOT_ERROR_DRIVEN = (
-    "Errors do not reliably drive the weights, so the updates may be mimicking drift."
-)
+SMALLEST_SHARE = 0.1
+"""The smallest effect of interest, as a share of the mean size of what is compared."""
+NEAR_ZERO = 0.25
+"""A mean change is near 0 if it is below this share of the mean size of a change."""
+
+_BUMP = "updates_bump_shaped"
+_about = partial(Claim, unit="groups", rests_on=ERROR_DRIVEN)
+_built_in = partial(_about, by_construction=True)
+_CLAIMS = [
+    _built_in(
+        "variability_falls",
+        "Each person's weights vary less over trials as time goes on.",
+        note="A learner with a fixed rate changes most before it settles.",
+    ),
+    _built_in(
+        "mean_update_near_zero",
+        "Averaged over all samples, the update is near 0.",
+        note="Samples for the two sides pull the weights in opposite directions.",
+    ),
+    _built_in(
+        "updates_follow_outcome",
+        "Weight moves to chosen-side evidence after a correct trial, and away after an error.",
+        note="Any positive learning rate does this.",
+    ),
+    _built_in(
+        "updates_larger_on_hard_trials",
+        "Updates are larger on hard trials.",
+        note="The update is proportional to the error, which is larger on hard trials.",
+    ),
+    _about(_BUMP, "Updates are largest in the middle of the trial."),
+    _built_in(
+        "update_bump_strongest_on_hard_trials",
+        "The bump in the updates is strongest on hard trials.",
+        note="Larger updates have a larger bump, if they have one.",
+        rests_on=_BUMP,
+    ),
+    _about(
+        "account_describes_updates",
+        "Information gain times a gate (Eq. 9) describes the updates.",
+    ),
+]
+_TWO_LEVELS = "This needs feedback at two levels of difficulty."
+
+
+class Learner(NamedTuple):
+    """The model whose weights the figures show."""
+
+    name: str
+    rate_profile: str
+    """As `Model.rate_profile`."""
+    weights: pd.DataFrame
+    """On every trial, with the `group` in whose fit each participant took part."""
 
 
 def without_learner() -> list[Claim]:
     """The claims, as not applicable."""
-    return [replace(claim, note=NO_LEARNER) for claim in (_VARIABILITY, _SIDES, _HARD, _BUMP)]
+    return [replace(claim, note=NO_LEARNER) for claim in _CLAIMS]
 
 
-def learner_claims(
-    model: str, weights: pd.DataFrame, updates: Updates, window: int, doubt: str | None
-) -> list[Claim]:
-    """`weights` and `updates` come from the group fits. A `doubt` makes all inconclusive."""
-    source = f"From {model}, fitted to {weights['participant'].nunique()} participants in groups."
-    ruling = ("inconclusive", doubt) if doubt else None
-
-    def tested(claim: Claim, measures: list[Measure], otherwise: str) -> Claim:
-        if not measures or any(measure.values.isna().all() for measure in measures):
-            return replace(claim, note=otherwise)
-        note = f"{claim.note} {source}".strip()
-        return replace(claim, measures=measures, unit="groups", ruling=ruling, note=note)
-
-    bump = tested(
-        replace(_BUMP, by_construction=model == "gated"), _bump(updates), TOO_FEW_FOR_BUMP
-    )
-    return [
-        tested(_VARIABILITY, [_variability(weights, window)], "There are too few trials."),
-        tested(
-            _SIDES, _sides(updates), "This needs errors, and trials with evidence for both sides."
-        ),
-        tested(_HARD, _hard(updates), "This needs feedback at two levels of difficulty."),
-        replace(_BUMP, note="D-GBML treats all positions alike.") if model == "d_gbml" else bump,
+def learner_claims(learner: Learner, updates: Updates, window: int) -> list[Claim]:
+    """`updates` are those of the learner's weights."""
+    count = learner.weights["participant"].nunique()
+    source = f"From {learner.name}, fitted to {count} participants in groups."
+    step = float(updates.mean("change size", ["group"])[0].median())
+    tests = [
+        ([_variability(learner.weights, window)], "There are too few trials."),
+        (_near_zero(updates), "The weights do not change."),
+        (_sides(updates, step), "This needs errors, and trials with evidence for both sides."),
+        (_hard(updates, step), _TWO_LEVELS),
     ]
+    if learner.rate_profile == "flat":
+        tests += [([], f"{learner.name} has one rate for all sample positions.")] * 3
+    else:
+        tests += [
+            (_bump(updates, step), TOO_FEW_FOR_BUMP),
+            (_bump_by_level(updates, step), f"{TOO_FEW_FOR_BUMP} {_TWO_LEVELS}"),
+            (_account(updates), "Fitting a gate needs updates at 4 sample positions."),
+        ]
+    claims = []
+    for claim, (measures, otherwise) in zip(_CLAIMS, tests, strict=True):
+        if measures and all(measure.rows() for measure in measures):
+            note = f"{claim.note} {source}".strip()
+            built_in = claim.by_construction or learner.rate_profile == "bump"
+            claims.append(replace(claim, measures=measures, note=note, by_construction=built_in))
+        else:
+            claims.append(replace(claim, note=otherwise))
+    return claims
 
 
-def _variability(weights: pd.DataFrame, window: int) -> Measure:
-    own = weights.groupby(["group", "participant"])
+def _by_group(name: str, values: pd.Series, expected: int, size: float) -> Mean:
+    return Mean(name, values.index, values, expected, SMALLEST_SHARE * size)
+
+
+def _variability(weights: pd.DataFrame, window: int) -> Mean:
+    keys = ["group", "participant"]
+    own = weights[keys].join(weights.filter(regex=r"^w\d+$")).groupby(keys)
     first, last = (
-        end.groupby(["group", "participant"]).std() for end in (own.head(window), own.tail(window))
+        end.groupby(keys).std().mean(axis=1) for end in (own.head(window), own.tail(window))
     )
-    each = (last - first).filter(regex=r"^w\d+$").mean(axis=1).where(own.size() >= 2 * window)
-    change = each.groupby("group").mean()
-    return Measure(f"change in SD across trials, first to last {window} trials", change, FALLS)
+    change = (last - first).where(own.size() >= 2 * window).groupby("group").mean()
+    name = f"change in SD across trials, first to last {window} trials"
+    return _by_group(name, change, FALLS, first.mean())
 
 
-def _sides(updates: Updates) -> list[Measure]:
-    contrast = updates.mean("contrast", ["group", "error"])[0].unstack().reindex(columns=[0, 1])
+def _after_outcomes(updates: Updates, term: str) -> dict[str, pd.Series]:
+    means = updates.mean(term, ["group", "error"]).mean(axis=1).unstack().reindex(columns=[0, 1])
+    return {"a correct trial": means[0], "an error": means[1]}
+
+
+def _near_zero(updates: Updates) -> list[Mean]:
+    """Two one-sided tests for each outcome, so that weak data cannot support it."""
+    sizes = _after_outcomes(updates, "change size")
     return [
-        Measure(
-            f"chosen-side less unchosen-side weight change after {outcome}",
-            contrast[error],
-            expected,
+        _by_group(
+            f"mean change / mean |change| after {outcome}, less {-sign * NEAR_ZERO:+}",
+            change / sizes[outcome] + sign * NEAR_ZERO,
+            sign,
+            0,
         )
-        for error, outcome, expected in ((0, "a correct trial", RISES), (1, "an error", FALLS))
+        for outcome, change in _after_outcomes(updates, "change").items()
+        for sign in (RISES, FALLS)
     ]
 
 
-def _hard(updates: Updates) -> list[Measure]:
-    size = updates.mean("change size", ["group", "level"])[0].unstack()
-    if size.shape[1] < 2:
+def _sides(updates: Updates, step: float) -> list[Mean]:
+    contrasts = _after_outcomes(updates, "contrast").items()
+    return [
+        _by_group(f"chosen-side less unchosen-side change after {outcome}", values, sign, step)
+        for (outcome, values), sign in zip(contrasts, (RISES, FALLS), strict=True)
+    ]
+
+
+def _hardest_less_easiest(name: str, values: pd.Series, step: float) -> list[Mean]:
+    levels = values.unstack()
+    if levels.shape[1] < 2:
+        return []
+    gap = levels.iloc[:, 0] - levels.iloc[:, -1]
+    return [_by_group(f"{name}, hardest less easiest level", gap, RISES, step)]
+
+
+def _hard(updates: Updates, step: float) -> list[Mean]:
+    size = updates.mean("change size", ["group", "level"])[0]
+    return _hardest_less_easiest("mean |weight change|", size, step)
+
+
+def _known_sizes(updates: Updates, by: list[str]) -> pd.DataFrame:
+    size = updates.size(by)
+    return size.loc[:, well_known(size.to_numpy())]
+
+
+def _bump(updates: Updates, step: float) -> list[Mean]:
+    size = _known_sizes(updates, ["group"])
+    if size.shape[1] < 3:
         return []
     return [
-        Measure(
-            "mean |weight change|, hardest less easiest level",
-            size.iloc[:, 0] - size.iloc[:, -1],
-            RISES,
-        )
+        _by_group(f"update size, middle less {side}", pd.Series(rise, size.index), RISES, step)
+        for side, rise in rise_to_middle(size.to_numpy()).items()
     ]
 
 
-def _bump(updates: Updates) -> list[Measure]:
-    size = updates.size(["group"])
-    known = size.to_numpy()[:, well_known(size.to_numpy())]
-    if known.shape[1] < 3:
+def _bump_by_level(updates: Updates, step: float) -> list[Mean]:
+    size = _known_sizes(updates, ["group", "level"])
+    if size.shape[1] < 3:
         return []
-    return [
-        Measure(f"update size, middle less {side}", pd.Series(rise, size.index), RISES)
-        for side, rise in rise_to_middle(known).items()
-    ]
+    height = pd.Series(bump_height(size.to_numpy()), size.index)
+    return _hardest_less_easiest("bump in update size", height, step)
+
+
+def _account(updates: Updates) -> list[Mean]:
+    """Whether Eq. 9 explains over half of what flat updates leave, by a jackknife over groups."""
+    from evidence_learning.analysis.measures.account import fit_account  # it loads torch
+
+    size, ideal = updates.size(["group", "level"]), updates.ideal_gradient(["level"])
+    if size.shape[1] < 4 or not updates.learns:
+        return []
+
+    def explained(rows: pd.DataFrame) -> float:
+        observed = rows.groupby("level").mean()
+        account = fit_account(observed, ideal.loc[observed.index])
+        return 1 - (1 - account.r_squared) / max(1 - account.r_squared_flat, 1e-12)
+
+    groups = size.index.unique("group")
+    values = np.full(len(groups), explained(size))
+    if len(groups) > 1:
+        without = np.array([explained(size.drop(group, level="group")) for group in groups])
+        values += (len(groups) - 1) * (values - without)
+    name = "share of the updates' shape that Eq. 9 explains, less 0.5"
+    return [_by_group(name, pd.Series(values - 0.5, groups), RISES, 0)]

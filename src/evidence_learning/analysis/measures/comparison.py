@@ -26,12 +26,16 @@ def participant_scores(predictions: Iterable[pd.DataFrame], fits: pd.DataFrame) 
     return mean_scores(predictions).loc[participants, fits["model"].unique()]
 
 
+def trial_losses(predictions: pd.DataFrame) -> pd.Series:
+    """Each predicted choice's NLL."""
+    return -np.log(predictions["p"].where(predictions["choice"] == 1, 1 - predictions["p"]))
+
+
 def mean_scores(predictions: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The mean NLL by participant and model. A model's predictions must all be in one table."""
     means = []
     for table in filter(len, predictions):
-        chosen = table["p"].where(table["choice"] == 1, 1 - table["p"])
-        means.append((-np.log(chosen)).groupby([table["participant"], table["model"]]).mean())
+        means.append(trial_losses(table).groupby([table["participant"], table["model"]]).mean())
     return pd.concat(means).unstack()
 
 

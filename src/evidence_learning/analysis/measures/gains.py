@@ -11,7 +11,7 @@ from evidence_learning.analysis.measures.statistics import group_mean
 _STEPS = [
     ("lr", "lr_history", "choice history"),
     ("lr_history", "drift", "pooling participants, and slow drift"),
-    ("drift", "drift_learner", "error-driven learning, beyond all of those"),
+    ("drift", "drift_learner", "an update that follows each error, beyond all of those"),
     ("lr", "n_gbml_blind", "N-GBML's pooling and decay, blind to errors"),
     ("n_gbml_blind", "n_gbml", "N-GBML's updates, which can also mimic drift"),
 ]

@@ -15,7 +15,7 @@ from evidence_learning.analysis.measures.statistics import (
     shared_trial_variance,
 )
 from evidence_learning.analysis.measures.windows import by_participant
-from evidence_learning.data.columns import evidence_matrix
+from evidence_learning.data.columns import evidence_matrix, session_starts
 from evidence_learning.data.dataset import Dataset
 
 OBSERVED = "observed"
@@ -29,8 +29,10 @@ class HistoryEffects:
 
     effects: dict[str, pd.DataFrame]
     """[participant, term], under `OBSERVED` and under each model's name."""
-    shared_variance: pd.Series
-    """For each observed term, see `shared_trial_variance`."""
+    influence: NDArray
+    """[participant, trial, term]: each trial's share in the error of an observed effect."""
+    runs: int
+    """Simulated runs behind each model's effects."""
 
     @classmethod
     def measure(cls, trials: pd.DataFrame, simulated: dict[str, NDArray], dataset: Dataset) -> Self:
@@ -47,15 +49,14 @@ class HistoryEffects:
                     influence[rows] = trial_influence(design, counted, coefficients)[
                         0, :, -len(TERMS) :
                     ]
-        side_by_side = by_participant(trials, influence)
-        shared = [shared_trial_variance(side_by_side[..., term]) for term in range(len(TERMS))]
+        runs = max(map(len, sources.values()))
         effects = {name: pd.DataFrame(rows, TERMS).T for name, rows in found.items()}
-        return cls(effects, pd.Series(shared, TERMS))
+        return cls(effects, np.nan_to_num(by_participant(trials, influence)), runs)
 
     def estimate(self, source: str) -> Estimate:
         """The group's effects in the data or in one model."""
-        shared = self.shared_variance.to_numpy() * (source == OBSERVED)
-        return group_mean(self.effects[source]).widened(shared)
+        shared = [shared_trial_variance(each) for each in np.moveaxis(self.influence, 2, 0)]
+        return group_mean(self.effects[source]).widened(np.multiply(shared, source == OBSERVED))
 
     def table(self) -> pd.DataFrame:
         """The group's effects, by source and term."""
@@ -67,15 +68,15 @@ class HistoryEffects:
 
 def simulated_choices(trials: pd.DataFrame, simulations: pd.DataFrame) -> NDArray:
     """A model's simulations as [run, trial], in the order of `trials`; NaN where its fit failed."""
-    joined = trials[["participant", "trial"]].merge(simulations, how="left")
+    joined = trials[["participant", "trial"]].merge(simulations, "left", ["participant", "trial"])
     return joined.filter(regex=r"^run\d+$").to_numpy(np.float32).T
 
 
 def _regression(own: pd.DataFrame, dataset: Dataset) -> Callable[[NDArray], tuple[NDArray, ...]]:
     """From one participant's choices [run, trial] to `firth_regression`'s inputs and result."""
     evidence = np.nan_to_num(evidence_matrix(own, dataset.timing.align)) / dataset.evidence_rms
-    follows = own["session"] == own["session"].shift() if "session" in own else own["trial"] > 1
-    follows, scored = follows.to_numpy(), own["scored"].to_numpy()
+    follows = ~np.isin(np.arange(len(own)), session_starts(own))
+    scored = own["scored"].to_numpy()
 
     def previous(side: NDArray) -> NDArray:
         return np.roll(np.nan_to_num(2 * side - 1), 1, axis=-1) * follows

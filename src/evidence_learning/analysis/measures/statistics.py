@@ -58,12 +58,13 @@ def slope(values: NDArray) -> NDArray:
     return values @ centred / (centred @ centred)
 
 
-def shared_trial_variance(influence: NDArray) -> float:
+def shared_trial_variance(influence: NDArray, shares: NDArray | None = None) -> float:
     """Variance of a group mean that its spread across participants misses.
 
     If everyone gets the same stimuli, a misleading trial misleads them all. `influence` is each
     trial's share in each participant's error, as [participant, trial]. This sums its covariances
     between participants, as errors clustered both ways do, and is about 0 for separate stimuli.
+    `shares` are the participants' weights in the mean, if they are not equal.
     """
-    between = np.nansum(influence, 0) ** 2 - np.nansum(influence**2, 0)
-    return max(0.0, float(between.sum())) / len(influence) ** 2
+    weighed = np.nan_to_num(influence) * (1 / len(influence) if shares is None else shares[:, None])
+    return max(0.0, float((weighed.sum(0) ** 2).sum() - (weighed**2).sum()))

@@ -53,6 +53,11 @@ class Updates:
         totals = ({term: pd.concat(x) for term, x in parts.items()} for parts in (sums, counts))
         return cls(next(totals), next(totals), list(levels.categories), largest)
 
+    @property
+    def learns(self) -> bool:
+        """False if the updates are so small beside the weights that they are only rounding."""
+        return bool((self.size(["level"]).abs() > 1e-6 * self.largest_weight).any(axis=None))
+
     def mean(self, term: str, by: list[str]) -> pd.DataFrame:
         """The mean over trials of one of `_terms`, with a column per position."""
         return self.sums[term].groupby(by).sum() / self.counts[term].groupby(by).sum()

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.linalg.lapack import dtbtrs
 
 _MOST_POINTS = 600
+_SHORTEST_BLOCK, _FEWEST_BLOCKS = 5, 45
 _BLOCK_VALUES = 1_000_000
 
 
@@ -31,6 +33,23 @@ def participant_blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (table.iloc[own] for own in table.groupby(who // at_once).indices.values())
 
 
+def block_starts(trial: NDArray) -> NDArray:
+    """The rows that begin each of 45 to 90 blocks of one participant's trials, counted from 0.
+
+    Lengths double in steps, so that people who got the same stimuli share their blocks.
+    """
+    doublings = max(0, int(np.log2((trial[-1] + 1) / (_SHORTEST_BLOCK * _FEWEST_BLOCKS))))
+    return np.flatnonzero(np.diff(trial // (_SHORTEST_BLOCK * 2**doublings), prepend=-1))
+
+
+def stacked(arrays: list[NDArray]) -> NDArray:
+    """Arrays of unequal length side by side, padded with 0."""
+    padded = np.zeros((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]))
+    for row, array in zip(padded, arrays, strict=True):
+        row[: len(array)] = array
+    return padded
+
+
 def spaced(count: int) -> NDArray[np.int64]:
     """Indices from 0 to `count - 1`, thinned to as many as a figure can show."""
     return np.linspace(0, count - 1, min(count, _MOST_POINTS)).round().astype(int)
@@ -52,3 +71,12 @@ def window_means(values: NDArray, exists: NDArray, starts: NDArray, length: int)
     means = sums(np.nan_to_num(values)) / sums(~np.isnan(values))
     means[~exists[:, starts + length - 1]] = np.nan
     return means
+
+
+def leaky_past(values: NDArray, retained: float) -> NDArray:
+    """For each row, the sum of all earlier rows, each times `retained` for every row between."""
+    if not retained:
+        return np.concatenate([np.zeros_like(values[:1]), values[:-1]])
+    # This solves sum[t] - retained sum[t - 1] = values[t - 1], and loads faster than scipy.signal.
+    bands = np.broadcast_to([[1.0], [-retained]], (2, len(values)))
+    return dtbtrs(bands, leaky_past(values, 0), uplo="L", diag="U")[0]

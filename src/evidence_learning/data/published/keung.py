@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evidence_learning.data.columns import sample_names
+from evidence_learning.data.columns import sample_names, side_of
 from evidence_learning.errors import InputError
 
 KEUNG_FIELDS = ("clicksLR", "choiceLR", "RT")
@@ -37,7 +37,9 @@ def _participant(path: Path, number: int, clicks: Any, choices: Any, rts: Any) -
     if not np.isin(clicks, [-1, 1]).all():
         raise InputError(f"{path}, regs({number}): clicksLR must hold +1 (left) or -1 (right).")
     evidence = pd.DataFrame(-clicks.T, columns=sample_names(len(clicks)))
-    return evidence.assign(participant=str(number), choice=choices, rt=rts)
+    # The task gave feedback, for the side with more clicks.
+    target = side_of(-clicks.sum(0))
+    return evidence.assign(participant=str(number), choice=choices, target=target, rt=rts)
 
 
 def _chose_right(path: Path, codes: pd.Series) -> pd.Series:

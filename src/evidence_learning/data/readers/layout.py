@@ -126,3 +126,7 @@ class Layout(Settings, coerce_numbers_to_str=True):
     """The unit of `rt` and `duration`. `null` is seconds, but refuses a median above 60."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other mark may then group thousands. `null` takes it from the file."""
+    feedback: bool | None = None
+    """Whether participants were told the correct side, or if they were right. `null` takes a
+    `target` or `correct` column to mean that they were. Without one, the verdict says that
+    feedback was assumed."""

@@ -5,16 +5,17 @@ import re
 import pandas as pd
 from natsort import natsorted
 
-from evidence_learning.data.columns import evidence_columns
+from evidence_learning.data.columns import MARKS, evidence_columns
 from evidence_learning.data.readers.limits import within_limit
+from evidence_learning.data.recording import Origin, Recording
 from evidence_learning.errors import InputError
 
-_OPTIONAL = ["rt", "duration", "session", "valid", "simulated", "recorded_trial"]
+_OPTIONAL = ["rt", "duration", "session", "valid", *MARKS, "recorded_trial"]
 
 
-def in_order(files: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The trial table, from the trials of each named file. Trials are renumbered from 1."""
-    table = _joined(files)
+def in_order(files: list[Recording]) -> Recording:
+    """The trial table, from the trials of each file. Trials are renumbered from 1."""
+    table, origin = _joined(files)
     keys = pd.DataFrame({"participant": _natural_rank(table["participant"])})
     if "trial" in table:
         keys["trial"] = table["trial"]
@@ -23,9 +24,12 @@ def in_order(files: dict[str, pd.DataFrame]) -> pd.DataFrame:
     else:
         by_session = table.groupby("participant")["file"].transform("nunique") > 1
     if by_session.any() and "session" in table:
-        keys.insert(1, "session", _session_rank(table[by_session]).reindex(keys.index).fillna(0))
+        keys.insert(
+            1, "session", _session_rank(table[by_session], origin).reindex(keys.index).fillna(0)
+        )
     if "trial" in table:
         _refuse(
+            origin,
             table[keys.duplicated()],
             "trial",
             "This participant has that trial twice. Remove the copy. If the numbers restart in "
@@ -35,6 +39,7 @@ def in_order(files: dict[str, pd.DataFrame]) -> pd.DataFrame:
     else:
         first_file = table["file"].groupby([keys[key] for key in keys]).transform("first")
         _refuse(
+            origin,
             table[table["file"] != first_file],
             "participant",
             "This participant is in an earlier file too. Remove the copy, or set "
@@ -43,33 +48,34 @@ def in_order(files: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
     table = table.loc[keys.sort_values(list(keys.columns), kind="stable").index]
     number = table.groupby("participant", sort=False).cumcount() + 1
-    within_limit(next(iter(files)), "trials of one participant", number.max())
-    within_limit(next(iter(files)), "participants", keys["participant"].max() + 1)
+    within_limit(origin.source, "trials of one participant", number.max())
+    within_limit(origin.source, "participants", keys["participant"].max() + 1)
     if "trial" in table and (table["trial"] != number).any():
         table = table.assign(recorded_trial=table["trial"])
     columns = ["participant", "trial", "choice", "target", *filter(table.__contains__, _OPTIONAL)]
-    return table.assign(trial=number)[columns + evidence_columns(table)].reset_index(drop=True)
+    table = table.assign(trial=number)[columns + evidence_columns(table)]
+    return Recording(table.reset_index(drop=True), origin)
 
 
-def _joined(files: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    first, *_ = files
-    attrs = files[first].attrs
-    for name, own in files.items():
-        for role in (attrs["columns"].keys() ^ own.attrs["columns"].keys()) - {"rt"}:
+def _joined(files: list[Recording]) -> Recording:
+    first = files[0].origin
+    for _, own in files:
+        for role in (first.columns.keys() ^ own.columns.keys()) - {"rt"}:
             raise InputError(
-                f"Only one of {first} and {name} has a column for '{role}'. Give all the files the "
-                "same columns."
+                f"Only one of {first.source} and {own.source} has a column for '{role}'. Give all "
+                "the files the same columns."
             )
-    table = pd.concat(files, names=["file"]).reset_index("file").reset_index(drop=True).copy()
-    table.attrs = attrs | {"skipped_rows": sum(t.attrs["skipped_rows"] for t in files.values())}
-    return table
+    tables = {origin.source: trials for trials, origin in files}
+    table = pd.concat(tables, names=["file"]).reset_index("file").reset_index(drop=True).copy()
+    skipped = sum(origin.skipped_rows for _, origin in files)
+    return Recording(table, first.model_copy(update={"skipped_rows": skipped}))
 
 
-def _refuse(rows: pd.DataFrame, role: str, problem: str) -> None:
+def _refuse(origin: Origin, rows: pd.DataFrame, role: str, problem: str) -> None:
     if len(rows):
         row = rows.iloc[0]
         raise InputError(
-            f"{row['file']}, row {row['row']}, column '{rows.attrs['columns'][role]}': found "
+            f"{row['file']}, row {row['row']}, column '{origin.columns[role]}': found "
             f"'{format(row[role], '.0f' if role == 'trial' else '')}'. {problem}"
         )
 
@@ -79,7 +85,7 @@ def _natural_rank(labels: pd.Series) -> pd.Series:
     return labels.map({label: rank for rank, label in enumerate(order)})
 
 
-def _session_rank(table: pd.DataFrame) -> pd.Series:
+def _session_rank(table: pd.DataFrame, origin: Origin) -> pd.Series:
     numbers = pd.to_numeric(table["session"], errors="coerce")
     if numbers.notna().all():
         return numbers
@@ -87,6 +93,7 @@ def _session_rank(table: pd.DataFrame) -> pd.Series:
     for _, own in firsts.groupby("participant"):
         if not _tell_their_order(list(own["session"])):
             _refuse(
+                origin,
                 own[1:],
                 "session",
                 "These labels do not say which of the participant's sessions came first. Number "

@@ -16,6 +16,7 @@ from evidence_learning.data.readers.limits import within_limit
 from evidence_learning.data.readers.matlab import read_matlab
 from evidence_learning.data.readers.order import in_order
 from evidence_learning.data.readers.table import file_trials
+from evidence_learning.data.recording import Recording
 from evidence_learning.errors import InputError
 
 
@@ -39,18 +40,22 @@ def read_trials(path: str | Path | pd.DataFrame, **layout: Any) -> pd.DataFrame:
 
     The options are those under `data` in a config, such as `columns` and `codes`.
     """
-    declared = Layout.parse(layout, "data")
+    return read_recording(path, Layout.parse(layout, "data")).trials
+
+
+def read_recording(path: str | Path | pd.DataFrame, declared: Layout) -> Recording:
+    """The same table, with what was read and skipped."""
     if isinstance(path, pd.DataFrame):
         cells = Cells(_numbered(path), "The trial table", declared.decimal)
-        return in_order({cells.source: file_trials(cells, declared)})
-    files, tables = data_files(path), {}
+        return in_order([file_trials(cells, declared)])
+    files, tables = data_files(path), []
     is_glob = files != [Path(path).expanduser()]
     for file, label in zip(files, file_labels(files), strict=True):
         frame = read_cells(file, [declared.columns.choice or "choice"], declared.table)
         if FILE_NAME not in frame:
             frame = pd.concat([frame, pd.Series(label, frame.index, name=FILE_NAME)], axis=1)
         cells = Cells(frame, str(file), declared.decimal)
-        tables[cells.source] = file_trials(cells, declared, one_of_many=is_glob)
+        tables.append(file_trials(cells, declared, one_of_many=is_glob))
     return in_order(tables)
 
 

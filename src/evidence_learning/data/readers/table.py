@@ -6,21 +6,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evidence_learning.data.columns import TIE, net_evidence, sample_names, side_of
+from evidence_learning.data.columns import MARKS, TIE, net_evidence, sample_names, side_of
 from evidence_learning.data.readers.cells import Cells, as_text
 from evidence_learning.data.readers.layout import FILE_NAME, Layout, Sides, plain_code
 from evidence_learning.data.readers.limits import within_limit
 from evidence_learning.data.readers.samples import evidence_names, from_long, read_samples
+from evidence_learning.data.recording import Origin, Recording
 
 _STANDARD_SIDES = Sides(left=[0], right=[1])
 _ONLY_IF_NAMED = ["sample", "correct"]
-_OUR_OWN = ["simulated", "recorded_trial"]
+_OUR_OWN = [*MARKS, "recorded_trial"]
 _TOTALS = ["total", "totals", "grand total", "sum", "mean", "average"]
 _LONGEST_MEDIAN_SECONDS = 60
 
 
-def file_trials(cells: Cells, layout: Layout, *, one_of_many: bool = False) -> pd.DataFrame:
-    """The trials in file order, each with its `row`. `attrs` says what was read and skipped."""
+def file_trials(cells: Cells, layout: Layout, *, one_of_many: bool = False) -> Recording:
+    """The trials in file order, each with its `row`."""
     within_limit(cells.source, "rows", len(cells.frame))
     names = _column_names(cells, layout, one_of_many)
     samples = evidence_names(cells, layout.columns.evidence)
@@ -39,14 +40,19 @@ def file_trials(cells: Cells, layout: Layout, *, one_of_many: bool = False) -> p
         table["target"] = rewarded.where((net != 0) | rewarded.isna(), TIE)
     elif "target" not in table:
         table["target"] = side_of(net)
+        table["feedback_assumed"] = True
+    if layout.feedback is not None:
+        table = table.drop(columns=["feedback_assumed", "feedback_withheld"], errors="ignore")
+        table = table if layout.feedback else table.assign(feedback_withheld=True)
     columns = pd.DataFrame(evidence, table.index, sample_names(evidence.shape[1]))
     table = pd.concat([table, columns], axis=1).reset_index(drop=True)
-    table.attrs = {
-        "columns": names | {"evidence": " to ".join(dict.fromkeys([samples[0], samples[-1]]))},
-        "unused": [c for c in cells.frame if c not in {*names.values(), *samples, "", FILE_NAME}],
-        "skipped_rows": skipped,
-    }
-    return table
+    origin = Origin(
+        source=cells.source,
+        columns=names | {"evidence": " to ".join(dict.fromkeys([samples[0], samples[-1]]))},
+        unused=[c for c in cells.frame if c not in {*names.values(), *samples, "", FILE_NAME}],
+        skipped_rows=skipped,
+    )
+    return Recording(table, origin)
 
 
 def _column_names(cells: Cells, layout: Layout, one_of_many: bool) -> dict[str, str]:
@@ -122,8 +128,8 @@ def _identity(cells: Cells, names: dict[str, str]) -> dict[str, pd.Series | NDAr
         cells.refuse(number % 1 != 0, names["trial"], "Give every row a whole trial number.")
     if "recorded_trial" in names:
         columns["recorded_trial"] = cells.numbers(names["recorded_trial"])
-    if "simulated" in names:
-        columns["simulated"] = cells.codes(names["simulated"]) == "1"
+    for mark in filter(names.__contains__, MARKS):
+        columns[mark] = cells.codes(names[mark]) == "1"
     return columns
 
 

@@ -1,0 +1,149 @@
+"""The trace that each trial's feedback leaves in one participant's later choices.
+
+The part of the feedback that the participant's own choice and confidence do not foretell is a
+random nudge. Learning from it moves the weights along that trial's evidence, so later choices on
+similar evidence follow the nudge. With e the nudge, r a choice's surprise and m a memory,
+
+    term[s] = e[s] x[s] . sum over t > s of (1 - 1/m)^(t - s - 1) r[t] x[t].
+
+Here x is only the evidence that lies across the participant's weights and the task's. Attention,
+lapses and caution after an error all act along those, and would pass for learning.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from evidence_learning.analysis.measures.logistic import logistic_with_lapses, residual, unit_sd
+from evidence_learning.analysis.measures.observer import Observer, cosines, soft_steps
+from evidence_learning.analysis.measures.windows import leaky_past
+
+MEMORIES = np.array([2, 10, 50, 500])
+"""Trials over which a nudge fades."""
+
+_LEAST_NUDGES = 30
+# A guard comes into force when the thing that it guards against has a z score above this.
+_NOTICEABLE = 2.5
+# The percept is only estimated, so up to this share of self-teaching can pass for feedback.
+_LEAK = 0.1
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One participant's evidence for a learning rate above 0, at each memory."""
+
+    terms: NDArray
+    """[trial, memory]. They are nearly uncorrelated, and have mean 0 without such learning."""
+    information: NDArray
+    """[memory]: what the terms would sum to at a learning rate of 1."""
+    reach: NDArray
+    """[memory]: the SD that a learning rate of 1 would add to the log-odds."""
+
+
+def feedback_traces(observer: Observer) -> tuple[Trace, Trace] | None:
+    """The trace, and a stricter one that self-teaching cannot leave. None if there is no test."""
+    x, told = observer.evidence, ~np.isnan(observer.target)
+    drive, task = x @ observer.weights, x @ observer.task
+    removed = np.column_stack([np.ones(len(x)), drive, *([task] if x.shape[1] > 2 else [])])
+    across = residual(x, removed, np.ones(len(x)))
+    if told.sum() < _LEAST_NUDGES or across.var() < 1e-4 * x.var():
+        return None
+    readout = residual(x, np.column_stack([removed, np.tanh(unit_sd(drive))]), observer.variance)
+    follow = _Follower(observer, across, readout, told)
+
+    own, weight = _self_knowledge(observer)[told], np.vecdot(across, across)[told]
+    flexible = np.column_stack([own, soft_steps(drive, 8)[told], soft_steps(task, 8)[told]])
+    nudge, strict = (residual(observer.target[told], each, weight) for each in (own, flexible))
+    percept = own[:, -1] - own[:, -1].mean()
+    teaches_itself = _is_noticeable(follow.trace(percept).terms)
+    return follow.trace(nudge - _LEAK * teaches_itself * percept), follow.trace(strict)
+
+
+@dataclass(frozen=True)
+class _Follower:
+    """Follows nudges, one for each trial that is `told`, into the later choices."""
+
+    observer: Observer
+    across: NDArray
+    """The evidence along which a nudge moves the weights."""
+    readout: NDArray
+    """The evidence through which that move shows in a choice."""
+    told: NDArray
+
+    def trace(self, given: NDArray) -> Trace:
+        observer, told, count = self.observer, self.told, len(self.told)
+        nudge = np.zeros((count, 1))
+        nudge[told, 0] = given
+        updates = nudge * self.across
+        updates[told] -= updates[told].mean(0)
+        learned = [self._past(updates, memory) for memory in MEMORIES]
+        # If the task's rule or stimuli persist, so do the updates, and a participant who only
+        # keeps up with them would pass for a learner. But that looks the same backward in time.
+        persistent = _is_noticeable(np.column_stack([np.vecdot(updates, x) for x in learned]))
+        leaning = self._surprise_beyond_bias(nudge, both_ways=persistent)[:, None] * self.readout
+
+        terms = np.zeros((observer.trial[-1] + 1, len(MEMORIES)))
+        effects = np.empty((2, count, len(MEMORIES)))
+        for column, memory in enumerate(MEMORIES):
+            later = self._past(leaning, memory, backward=True)
+            effects[:, :, column] = np.vecdot(learned[column], self.readout)
+            if persistent:
+                later -= self._past(leaning, memory)
+                placebo = self._past(updates, memory, backward=True)
+                effects[1, :, column] -= np.vecdot(placebo, self.readout)
+            else:
+                # Centring leaks a little of each trial's own surprise into all the others.
+                later += leaning * self._past(np.ones((count, 1)), memory).mean() / count
+            terms[observer.trial, column] = np.vecdot(updates, later - later[told].mean(0))
+        effect = observer.unexplained(effects[0])
+        return Trace(terms, observer.variance @ (effect * effects[1]), effect.std(0))
+
+    def _surprise_beyond_bias(self, nudge: NDArray, *, both_ways: bool) -> NDArray:
+        """A nudge may also move the side bias, which is no change in the weights."""
+        pulls = [
+            self._past(nudge, memory, backward=backward)
+            for memory in (1, *MEMORIES[:2])
+            for backward in {False, both_ways}
+        ]
+        variance = self.observer.variance.clip(min=1e-9)
+        pulled = self.observer.unexplained(np.hstack(pulls))
+        return variance * residual(self.observer.surprise / variance, pulled, variance)
+
+    def _past(self, values: NDArray, memory: int, *, backward: bool = False) -> NDArray:
+        """Trials that are not scored add nothing, but the memory fades over them too."""
+        trial = self.observer.trial
+        place = trial[-1] - trial if backward else trial
+        every = np.zeros((trial[-1] + 1, values.shape[1]))
+        every[place] = values
+        return leaky_past(every, 1 - 1 / memory)[place]
+
+
+def _is_noticeable(terms: NDArray) -> bool:
+    return bool((terms.sum(0) > _NOTICEABLE * np.linalg.norm(terms, axis=0)).any())
+
+
+def _self_knowledge(observer: Observer) -> NDArray:
+    """What a participant could teach themselves with: choice, confidence and percept."""
+    drive = observer.evidence @ _likeliest_weights(observer)
+    gains = drive[:, None] * cosines(observer.trial, 2)
+    design = np.column_stack([drive, observer.offset, gains, np.ones(len(drive))])
+    log_odds, lapse = logistic_with_lapses(design, observer.choice, np.array([1.0, 1, 0, 0, 0]))
+    confidence, choice = expit(log_odds), observer.choice
+    # After a lapse, the side that was perceived need not be the one that was chosen.
+    lapse = max(lapse, 1e-9)
+    percept = expit(log_odds + (2 * choice - 1) * np.log(2 / lapse - 1))
+    return np.column_stack([np.ones(len(choice)), choice, confidence, percept])
+
+
+def _likeliest_weights(observer: Observer) -> NDArray:
+    """The fitted weights, shrunk toward the task's by as much as their noise calls for.
+
+    Otherwise the feedback would tell more about the true percept than the fitted weights do.
+    """
+    task = observer.task
+    along = task * (task @ observer.weights)
+    across, covariance = observer.weights - along, observer.weights_covariance
+    noise = np.trace(covariance) - task @ covariance @ task
+    return along + across * max(0, 1 - noise / max(across @ across, 1e-12))

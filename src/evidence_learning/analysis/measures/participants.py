@@ -1,0 +1,31 @@
+"""What is measured in each participant without a fitted model."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import pandas as pd
+
+from evidence_learning.analysis.measures.feedback_trace import Trace, feedback_traces
+from evidence_learning.analysis.measures.observer import Observer
+from evidence_learning.analysis.measures.weight_course import WeightCourse
+from evidence_learning.data.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Participants:
+    """By label. Someone whose trials allow no such measure is absent."""
+
+    courses: dict[str, WeightCourse] = field(default_factory=dict)
+    traces: dict[str, Trace] = field(default_factory=dict)
+    strict_traces: dict[str, Trace] = field(default_factory=dict)
+
+    @classmethod
+    def measure(cls, trials: pd.DataFrame, dataset: Dataset) -> Self:
+        """One at a time, so that no one's measures depend on who else took part."""
+        found = cls()
+        for label, own in trials.groupby("participant", sort=False):
+            if observer := Observer.fit(own, dataset):
+                found.courses[label] = WeightCourse.of(observer)
+                if dataset.feedback and (traces := feedback_traces(observer)):
+                    found.traces[label], found.strict_traces[label] = traces
+        return found

@@ -1,0 +1,40 @@
+"""Trials as they were read, with where they came from."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import pandas as pd
+from pydantic import BaseModel
+
+
+class Origin(BaseModel, frozen=True):
+    """Stored as `data/origin.json`."""
+
+    source: str
+    """How the summary names the data."""
+    columns: dict[str, str] = {}
+    """The file's column for each role."""
+    unused: list[str] = []
+    skipped_rows: int = 0
+    """Rows of the files that were not trials."""
+
+
+class Recording(NamedTuple):
+    """A trial table before cleaning."""
+
+    trials: pd.DataFrame
+    origin: Origin
+
+    @classmethod
+    def load(cls, trials: str, origin: str) -> Self:
+        """Read the two files that `save` wrote."""
+        return cls(pd.read_parquet(trials), Origin.model_validate_json(Path(origin).read_bytes()))
+
+    def save(self, trials: str, origin: str) -> None:
+        """Write the trials as Parquet, and their origin as JSON."""
+        self.trials.to_parquet(trials)
+        Path(origin).write_text(self.origin.model_dump_json(indent=1), encoding="utf-8")
+
+    def credited(self, source: str) -> Self:
+        """The same trials under another name."""
+        return self._replace(origin=self.origin.model_copy(update={"source": source}))

@@ -1,0 +1,41 @@
+"""Several models' fits in one process, each made when it is first needed."""
+
+from functools import cache
+
+import pandas as pd
+
+from evidence_learning.compute.sequences import Sequences
+from evidence_learning.fitting.device import choose_device
+from evidence_learning.fitting.groups import group_weights
+from evidence_learning.fitting.nested import NestedFit
+from evidence_learning.fitting.tables import FitTables
+from evidence_learning.models.interface import Model
+
+
+class Fits:
+    """`selections` may be filled in beforehand, to spare a model its inner fits."""
+
+    def __init__(self, models: dict[str, Model], trials: pd.DataFrame, device: str) -> None:
+        self._models, self._trials, self._device = models, trials, choose_device(device)
+        self.selections: dict[str, pd.DataFrame] = {}
+        self.held_out = cache(lambda name: self._nested(name).held_out())
+        self.all_trials = cache(lambda name: self._nested(name).all_trials())
+
+    def table(self, name: str, table: str) -> pd.DataFrame:
+        """A table of `FitTables`, or `group_weights`, as the workflow stores it."""
+        model = self._models[name]
+        if table == "group_weights":
+            return group_weights(model, self._trials, self._nested(name).selection, self._device)
+        if table == "predictions":
+            return self.held_out(name).predictions
+        if table in ("weights", "simulations"):
+            return getattr(self.all_trials(name), table)
+        both = [self.held_out(name), self.all_trials(name)]
+        return getattr(FitTables.join(both, model.dataset.participants), table)
+
+    def _nested(self, name: str) -> NestedFit:
+        model = self._models[name]
+        sequences = Sequences.from_trials(self._trials, model.dataset, self._device)
+        nested = NestedFit(model, sequences, self.selections.get(name))
+        self.selections[name] = nested.selection
+        return nested
