@@ -5,7 +5,7 @@ from evidence_learning.locations import WORKFLOW
 min_version("9.27")
 
 # A config given on the command line stands alone, so local edits cannot leak into a preset.
-if not workflow.config_settings.configfiles and workflow.modifier.is_main_snakefile():
+if not workflow.configfiles:
 
     configfile: WORKFLOW / "config" / "config.yaml"
 

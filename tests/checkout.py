@@ -43,9 +43,13 @@ class Lab:
         assert (run.returncode == 0) == succeeds, output
         return output
 
+    def started(self, *arguments):
+        """The messages of the jobs that a run starts."""
+        return re.findall(r"^Job \d+: (.*)$", self.snakemake(*arguments), re.M)
+
     def planned(self, *arguments):
         """The messages of the jobs that a run would start."""
-        return re.findall(r"^Job \d+: (.*)$", self.snakemake("--dry-run", *arguments), re.M)
+        return self.started("--dry-run", *arguments)
 
     @contextmanager
     def edited(self, name, addition):
@@ -70,6 +74,12 @@ class Checkout(Lab):
             shutil.copytree(ROOT / part, folder / part)
         shutil.copy(ROOT / "Snakefile", folder)
         self.environment["PYTHONPATH"] = str(folder / "src")
+
+
+def contents(folder):
+    """The bytes and the date of every file in a folder."""
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
 
 def refitted(jobs):

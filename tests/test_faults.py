@@ -10,18 +10,20 @@ import sys
 import time
 
 import pytest
-from checkout import ROOT, Lab
+from checkout import ROOT, Lab, contents
 from support import static_cohort
 
 from evidence_learning.runtime.provenance.audit import audit, trace
 from evidence_learning.runtime.provenance.record import Provenance, digests
+
+pytestmark = pytest.mark.slow
 
 CONFIG = {"study": "s", "data": {"path": "t.csv"}, "models": ["d_gbml"], "fit": {"shard_size": 2}}
 
 
 def tables(results):
     paths = [*results.rglob("*.csv"), *results.rglob("*.parquet")]
-    return digests(paths, results)
+    return digests([path for path in paths if results / "kept" not in path.parents], results)
 
 
 def new_lab(folder):
@@ -65,12 +67,15 @@ def test_a_killed_run_resumes_to_the_same_tables_as_another_folder_and_core_coun
         if not (shard := results / f"fits/d_gbml/inner/{name}.parquet").exists():
             shard.write_bytes(b"half a table")
     assert "unfinished" in audit(results).problems[0]
+    (results / "NOTES.txt").write_text("mine")
 
+    before = contents(results)
     lab.snakemake("compare", "--unlock")
+    assert contents(results) == before
     lab.snakemake("compare", "--cores", "1")
     assert finished < {job["id"] for job in Provenance.load(results).jobs}
     assert tables(results) == tables(reference.folder / "results/s")
-    assert audit(results).problems == []
+    assert audit(results).problems == ["unrecorded: NOTES.txt"]
 
 
 def test_a_failed_write_leaves_no_file(tmp_path):

@@ -9,6 +9,8 @@ from checkout import ROOT, Lab
 from evidence_learning.plots.execute import run_notebook
 from evidence_learning.runtime.provenance.audit import audit
 
+pytestmark = pytest.mark.slow
+
 MODULE = """
 from evidence_learning.locations import WORKFLOW
 
@@ -27,7 +29,7 @@ onsuccess:
 rule mine:
     default_target: True
     input: rules.learning_comparison.output.comparison
-    output: "mine.csv"
+    output: "results/inner/mine.csv"
     shell: "cp {input} {output}"
 """
 
@@ -49,6 +51,7 @@ def test_the_workflow_loads_as_a_module(tmp_path):
     lab.command = (sys.executable, "-m", "snakemake")
     (tmp_path / "Snakefile").write_text(MODULE)
     lab.snakemake()
-    assert 0.5 < pd.read_csv(tmp_path / "mine.csv")["nll"].item() < 0.69
+    assert 0.5 < pd.read_csv(tmp_path / "results/inner/mine.csv")["nll"].item() < 0.69
     assert (tmp_path / "results/inner/provenance.json").exists()
-    assert audit(tmp_path / "results/inner").problems == []
+    assert audit(tmp_path / "results/inner").problems == ["unrecorded: mine.csv"]
+    assert "Nothing to be done" in lab.snakemake()

@@ -1,5 +1,6 @@
 # What happens once in a run, around its jobs.
 import shlex
+import sys
 
 from snakemake.settings.types import DeploymentMethod
 
@@ -7,32 +8,62 @@ from evidence_learning.fitting.device import choose_device
 from evidence_learning.locations import IN_CHECKOUT, PACKAGE
 from evidence_learning.preflight import check_study
 from evidence_learning.runtime.provenance.run import Run
+from evidence_learning.runtime.provenance.staleness import INHERITED
 
-RUN = Run(
-    CONFIG, list(map(str, workflow.configfiles)), workflow.config_settings.config, check_study
-)
 
-if workflow.is_main_process and not workflow.output_settings.dryrun:
+def is_output(path):
+    """Whether a job could write there. A Snakefile that loads this one has rules without a recipe."""
+    for maker in workflow.rules:
+        if "recipe" in maker.params.keys() and maker.is_producer(str(path)):
+            figure = maker.get_wildcards(str(path)).get("figure")
+            return figure is None or notebook(figure).exists()
+    return False
+
+
+CONFIG_FILES = list(map(str, workflow.configfiles))
+RUN = Run(CONFIG, CONFIG_FILES, workflow.config_settings.config, check_study, is_output)
+
+
+def plan_with_provenance(plan=workflow._build_dag):
+    """Add the jobs that the provenance calls for to the plan, without changing a file.
+
+    Snakemake has no public way to do so: `onstart` comes after the plan and not at all if it is
+    empty, and `--forcerun` would also make each file a target.
+    """
     with plain_errors():
-        RUN.before_planning()
+        reasons = RUN.to_remake()
+    workflow.dag.forcefiles.update(str(RESULTS / name) for name in reasons)
+    if workflow.dryrun:
+        for name, reason in reasons.items():
+            if not reason.startswith(INHERITED):
+                print(f"Not current: {RESULTS / name} ({reason})", file=sys.stderr)
+    plan()
+
+
+if workflow.is_main_process:
+    workflow._build_dag = plan_with_provenance
 
 # The conda environment holds the dependencies. Snakemake finds an installed package by itself.
 if IN_CHECKOUT and DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
     shell.prefix(f"set -euo pipefail; export PYTHONPATH={shlex.quote(str(PACKAGE.parent))}; ")
 
 
+# `--touch` calls these handlers too, though it runs no job.
 onstart:
-    with plain_errors():
-        if workflow.local_exec:
-            choose_device(CONFIG.fit.device)
-        RUN.start()
+    if not workflow.touch:
+        with plain_errors():
+            if workflow.local_exec:
+                choose_device(CONFIG.fit.device)
+            RUN.start()
 
 
 onsuccess:
-    RUN.end(finished=True)
+    if not workflow.touch:
+        RUN.end(finished=True)
     start = RESULTS / "summary.html"
     logger.info(f"Done. Open {start if start.exists() else RESULTS}")
 
 
 onerror:
-    RUN.end(finished=False)
+    if not workflow.touch:
+        RUN.end(finished=False)

@@ -18,6 +18,7 @@ from evidence_learning.errors import FitError, InputError
 from evidence_learning.runtime.provenance.code import code_digest
 from evidence_learning.runtime.provenance.record import digests, leave_record
 from evidence_learning.runtime.provenance.software import software
+from evidence_learning.runtime.provenance.user_code import UserCode
 
 
 @dataclass
@@ -39,7 +40,7 @@ def job(snakemake: Any) -> Iterator[Work]:
     logger.addHandler(logging.StreamHandler())
     logger.addHandler(logging.FileHandler(snakemake.log[0], mode="w", encoding="utf-8"))
     try:
-        with _recorded(snakemake) as work:
+        with recorded(snakemake) as work:
             yield work
     except (InputError, FitError, OSError) as error:
         logger.error("\nError: %s\n", error)
@@ -50,9 +51,12 @@ def job(snakemake: Any) -> Iterator[Work]:
 
 
 @contextmanager
-def _recorded(snakemake: Any) -> Iterator[Work]:
+def recorded(snakemake: Any) -> Iterator[Work]:
+    """Leave a record of the work, if it succeeds."""
     recipe, began = snakemake.params.recipe, time.time()
     folder = Path(*Path(snakemake.log[0]).parts[:2])
+    code = {"files": recipe["code"], "sha256": code_digest(recipe["code"])}
+    user_code = UserCode(recipe["code"])
     record = {
         "id": uuid.uuid4().hex,
         "rule": snakemake.rule,
@@ -60,11 +64,12 @@ def _recorded(snakemake: Any) -> Iterator[Work]:
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "inputs": digests(snakemake.input, folder),
         "settings": recipe["settings"],
-        "code": {"files": recipe["code"], "sha256": code_digest(recipe["code"])},
+        "code": code,
         "software": software(),
     }
     work = Work(recipe["settings"])
     yield work
+    code["user_files"] = user_code.digests()
     record |= {"outputs": digests(snakemake.output, folder), **vars(work)}
     leave_record(folder, record | {"seconds": round(time.time() - began, 1), "peak_mb": _peak_mb()})
 

@@ -5,18 +5,29 @@ from contextlib import chdir
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evidence_learning.config import Config
+from evidence_learning.config_files import read_layers
 from evidence_learning.data.readers.files import data_files
 from evidence_learning.errors import InputError, suggest
-from evidence_learning.runtime.provenance.record import FILE_NAME, Job, Provenance, digests
-from evidence_learning.runtime.provenance.run import STALE
+from evidence_learning.runtime.provenance.code import code_digest
+from evidence_learning.runtime.provenance.record import (
+    FILE_NAME,
+    KEPT,
+    STALE,
+    Job,
+    Provenance,
+    digest,
+    digests,
+)
 from evidence_learning.runtime.provenance.staleness import (
     Test,
     other_data,
     other_inputs,
     other_settings,
+    other_user_code,
     stale_jobs,
 )
+from evidence_learning.runtime.provenance.stored_settings import settings_without_running
+from evidence_learning.runtime.provenance.user_code import user_files
 
 
 @dataclass
@@ -44,8 +55,13 @@ def audit(folder: Path) -> Audit:
     if provenance.run.get("status", "finished") != "finished":
         ending = "failed" if provenance.run["status"] == "failed" else "is running or was killed"
         found.problems.append(f"unfinished: the last run {ending}")
-    tests = [other_settings(provenance.run.get("settings", {})), *_sources(provenance, found.notes)]
-    stale = stale_jobs(provenance, *tests, other_inputs(provenance))
+    # The records name the user's files from the folder that the run was started in.
+    with chdir(folder.absolute().parent.parent):
+        config = _config_tests(provenance, found)
+        tests = [*_data_tests(provenance, found), *config]
+        tests.append(_user_code_test(provenance, found, in_place=bool(config)))
+        last_run = other_settings(provenance.run)
+        stale = stale_jobs(provenance, last_run, *tests, other_inputs(provenance))
     for name, job in sorted(makers.items()):
         if not (folder / name).is_file():
             found.problems.append(f"missing: {name}")
@@ -54,33 +70,60 @@ def audit(folder: Path) -> Audit:
         elif job["id"] in stale:
             found.problems.append(f"stale: {name} ({stale[job['id']]})")
     for name in provenance.files():
-        if name.startswith(f"{STALE}/"):
+        moved = provenance.moved.get(name.removeprefix(f"{STALE}/"))
+        if name.startswith(f"{KEPT}/"):
+            found.notes.append(f"kept: {name} (a copy of a file that was not as its job left it)")
+        elif name.startswith(f"{STALE}/") and moved == digest(folder / name):
             found.problems.append(f"stale: {name} (moved aside; make it again, or delete it)")
         elif name not in makers:
             found.problems.append(f"unrecorded: {name}")
     return found
 
 
-def _sources(provenance: Provenance, notes: list[str]) -> list[Test]:
-    """Tests against the raw data and the config files, if they lie where the run had them."""
-    run, tests = provenance.run, []
+def _data_tests(provenance: Provenance, found: Audit) -> list[Test]:
+    """A test against the raw data, if they lie where the run had them."""
     path = next(
         (j["settings"]["data"]["path"] for j in provenance.jobs if "data" in j["settings"]), None
     )
-    with chdir(provenance.folder.absolute().parent.parent):
+    try:
+        return [other_data(digests(data_files(path)))] if path else []
+    except InputError:
+        found.notes.append(f"The raw data ({path}) are not here, so they were not compared.")
+        return []
+
+
+def _config_tests(provenance: Provenance, found: Audit) -> list[Test]:
+    """A test against the config files, if they lie where the run had them and are this study's."""
+    run = provenance.run
+    if "config_files" in run and all(Path(name).is_file() for name in run["config_files"]):
         try:
-            tests += [other_data(digests(data_files(path)))] if path else []
-        except InputError:
-            notes.append(f"The raw data ({path}) are not here, so they were not compared.")
-        try:
-            config = Config.from_files(run["config_files"], run["overrides"])
-        except (InputError, KeyError):
-            config = None
-        if config and [config.study, config.variant] == run.get("study"):
-            tests.append(other_settings(config.by_key()))
-        else:
-            notes.append("The study's config files are not here, so they were not compared.")
-    return tests
+            given = read_layers(run["config_files"], run["overrides"])
+            stored = settings_without_running(given, run)
+        except InputError as error:
+            found.problems.append(f"invalid config: {', '.join(run['config_files'])} ({error})")
+            return []
+        if [stored["settings"]["study"], stored["settings"]["variant"]] == run.get("study"):
+            return [other_settings(stored)]
+    found.notes.append("The study's config files are not here, so they were not compared.")
+    return []
+
+
+def _user_code_test(provenance: Provenance, found: Audit, *, in_place: bool) -> Test:
+    """A test against the user's models and notebooks. Beside the config, none may be absent."""
+    recorded, unknown = set(), set()
+    for code in (job["code"] for job in provenance.jobs):
+        recorded.update(code.get("user_files", {}))
+        # An early record has only one digest, of the user's files together with the package's.
+        named = [] if "user_files" in code else user_files(code["files"])
+        if named and code_digest(code["files"]) != code["sha256"]:
+            unknown.update(named)
+    absent = [] if in_place else sorted(name for name in recorded if not Path(name).is_file())
+    found.notes += [f"{name} is not here, so it was not compared." for name in absent]
+    found.notes += [
+        f"Either {path} or the package has changed. The record is too old to say which."
+        for path in sorted(unknown)
+    ]
+    return other_user_code(ignored=absent)
 
 
 def trace(folder: Path, name: str) -> Iterator[str]:

@@ -15,6 +15,10 @@ from evidence_learning.errors import InputError
 
 FILE_NAME = "provenance.json"
 FORMAT_VERSION = 1
+STALE = "stale"
+"""The subfolder that out-of-date results are moved to."""
+KEPT = "kept"
+"""The subfolder with a copy of each edited file that a run would otherwise have overwritten."""
 _PENDING = Path("logs", "records")
 
 Digests = dict[str, str]
@@ -34,24 +38,18 @@ def digests(paths: Iterable[str | Path], folder: Path | None = None) -> Digests:
     return found
 
 
+def digest(path: Path) -> str | None:
+    """The digest of a file, if there is one."""
+    return digests([path])[path.as_posix()] if path.is_file() else None
+
+
 def leave_record(folder: Path, job: Job) -> None:
     """Store a finished job's record."""
     _write(folder / _PENDING / f"{_key(job)}.json", job)
-    _write(_receipt(folder, job), job["id"])
-
-
-def snakemake_knows(folder: Path, job: Job) -> bool:
-    """Whether this very job ran here, so that Snakemake's own records describe its outputs."""
-    receipt = _receipt(folder, job)
-    return receipt.exists() and _read(receipt) == job["id"]
 
 
 def _key(job: Job) -> str:
     return hashlib.sha256(min(job["outputs"]).encode()).hexdigest()[:20]
-
-
-def _receipt(folder: Path, job: Job) -> Path:
-    return Path(".snakemake", "receipts", folder.name, _key(job))
 
 
 class Provenance:
@@ -59,6 +57,8 @@ class Provenance:
 
     def __init__(self, folder: Path, run: dict[str, Any], jobs: list[Job]) -> None:
         self.folder, self.run, self.jobs = folder, run, jobs
+        self.moved: Digests = {}
+        """What the workflow put in `stale/`. Anything else there is the user's."""
         self._gathered: list[Path] = []
 
     @classmethod
@@ -72,6 +72,7 @@ class Provenance:
                 raise InputError(f"{path} is from a later evidence-learning. Upgrade to open it.")
             latest = {_key(job): job for job in [*stored["jobs"], *map(_read, pending)]}
             loaded = cls(folder, stored["run"], list(latest.values()))
+            loaded.moved = {**stored.get("moved", {})}
             # A run moves the files that are named here, so they must lie in this folder.
             intact = all(name[0] != "/" and ".." not in name.split("/") for name in loaded.makers())
         except (LookupError, TypeError):
@@ -86,7 +87,7 @@ class Provenance:
         self.run |= {"status": status} if status else {}
         jobs = sorted(self.jobs, key=lambda job: min(job["outputs"]))
         stored = {"format_version": FORMAT_VERSION, "run": self.run, "jobs": jobs}
-        _write(self.folder / FILE_NAME, stored)
+        _write(self.folder / FILE_NAME, stored | {"moved": self.moved})
         for path in self._gathered:
             path.unlink(missing_ok=True)
 
@@ -96,14 +97,18 @@ class Provenance:
 
     def files(self) -> list[str]:
         """What the folder holds, but for logs, hidden files and the provenance itself."""
-        paths = (path for path in self.folder.rglob("[!.]*") if path.is_file())
+        paths = (path for path in self.folder.rglob("*") if path.is_file())
         names = (path.relative_to(self.folder).as_posix() for path in paths)
-        return sorted(name for name in names if name != FILE_NAME and name[:5] != "logs/")
+        return sorted(
+            name
+            for name in names
+            if name != FILE_NAME and not name.startswith(("logs/", ".")) and "/." not in name
+        )
 
     def is_intact(self, name: str) -> bool:
-        """Whether a file that exists is just as a job left it."""
-        found = digests([self.folder / name], self.folder)[name]
-        return any(job["outputs"].get(name) == found for job in self.jobs)
+        """Whether a file is just as a job left it."""
+        found = digest(self.folder / name)
+        return found is not None and any(job["outputs"].get(name) == found for job in self.jobs)
 
 
 def _read(path: Path) -> Any:

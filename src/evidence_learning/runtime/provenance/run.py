@@ -1,6 +1,5 @@
 """What happens to a results folder before and after a run, so that nothing stale looks current."""
 
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,39 +11,39 @@ from evidence_learning.config import Config
 from evidence_learning.data.readers.files import data_files
 from evidence_learning.errors import InputError
 from evidence_learning.locations import within
-from evidence_learning.runtime.provenance.record import (
-    Digests,
-    Job,
-    Provenance,
-    digests,
-    snakemake_knows,
-)
+from evidence_learning.runtime.provenance.keeping import drop_replaced, is_shard, keep, set_aside
+from evidence_learning.runtime.provenance.record import Digests, Provenance, digests
 from evidence_learning.runtime.provenance.staleness import (
     other_code,
     other_data,
     other_inputs,
     other_settings,
+    other_user_code,
     stale_jobs,
 )
-
-STALE = "stale"
-"""The subfolder that out-of-date results are moved to."""
+from evidence_learning.runtime.provenance.stored_settings import Stored, stored_settings
 
 
 @dataclass(frozen=True)
 class Run:
-    """One call of the workflow."""
+    """One call of the workflow. Only `start` and `end` change files."""
 
     config: Config
     config_files: list[str]
     overrides: dict[str, Any]
     check_input: Callable[[Config], object]
     """Raises an `InputError` if the data cannot be analysed."""
+    is_output: Callable[[Path], bool] = lambda path: False
+    """Whether a rule of the workflow can write to this path."""
 
-    @cached_property
+    @property
     def settings(self) -> dict[str, Any]:
         """The config's `by_key`."""
-        return self.config.by_key()
+        return self._stored["settings"]
+
+    @cached_property
+    def _stored(self) -> Stored:
+        return stored_settings(self.config)
 
     @cached_property
     def raw_data(self) -> Digests:
@@ -56,39 +55,34 @@ class Run:
                 raise InputError(f"{file} is in {folder}, where it could be overwritten. Move it.")
         return digests(files)
 
-    def before_planning(self) -> None:
-        """Move aside what Snakemake would take for good, though it is not.
+    def to_remake(self) -> dict[str, str]:
+        """The reason for each file that Snakemake must not take for good, by its name.
 
-        It overlooks half-written files behind a checkpoint, and its own records stay behind when
-        a results folder is copied or restored.
+        Snakemake looks at no output's content, overlooks half-written files behind a checkpoint,
+        and leaves its own records behind when a results folder is copied or restored.
         """
-        folder = self.config.folder
-        locks = Path(".snakemake", "locks").glob("*.output.lock")
-        if any(f"{folder}/" in lock.read_text() for lock in locks):
-            return
         provenance = self._load()
-        if provenance.run.get("status") == "running":
-            for name in provenance.files():
-                if not (name.startswith(f"{STALE}/") or provenance.is_intact(name)):
-                    _move_aside(folder, name)
-        stale = self._stale(provenance)
-        if any(not snakemake_knows(folder, job) for job in stale):
-            self.check_input(self.config)
-            _set_aside(provenance, stale)
-            provenance.save()
+        stale, found = self._stale(provenance), {}
+        for name, job in provenance.makers().items():
+            if job["id"] in stale:
+                found[name] = stale[job["id"]]
+            elif not (is_shard(job) or (provenance.folder / name).exists()):
+                found[name] = "it is missing"
+        return found | dict.fromkeys(self._edited(provenance), "it is not as a job left it")
 
     def start(self) -> None:
-        """Check the data before anything is replaced, and then move stale results aside."""
+        """Check the data before anything is replaced, keep edits, and move stale results aside."""
         provenance = self._load()
-        stale = self._stale(provenance)
+        reasons = self._stale(provenance)
+        stale = [job for job in provenance.jobs if job["id"] in reasons]
         cleaning = provenance.makers().get("data/trials.parquet")
-        if cleaning is None or cleaning in stale:
+        if cleaning is None or cleaning in stale or any("model" in j["wildcards"] for j in stale):
             self.check_input(self.config)
-        _set_aside(provenance, stale)
-        provenance.run = {
-            "study": [self.config.study, self.config.variant],
-            "settings": self.settings,
-        }
+        # Which jobs will run is not known before the checkpoints, so every edit is copied now.
+        for name in self._edited(provenance):
+            keep(provenance.folder, name)
+        set_aside(provenance, stale)
+        provenance.run = {"study": [self.config.study, self.config.variant], **self._stored}
         # A workflow that loads this one as a module may have built the config in its own way.
         with suppress(InputError):
             if Config.from_files(self.config_files, self.overrides) == self.config:
@@ -99,15 +93,13 @@ class Run:
     def end(self, *, finished: bool) -> None:
         """Gather the jobs' records, and drop the stale files that have been made anew."""
         provenance = self._load()
-        folder = provenance.folder
         if finished:
             # After a change of shard size, the old shards are no longer read by anything.
             used = {name for job in provenance.jobs for name in job["inputs"]}
             unused = [job for job in provenance.jobs if used.isdisjoint(job["outputs"])]
             outdated = stale_jobs(provenance, other_inputs(provenance))
-            _set_aside(provenance, [j for j in unused if _is_shard(j) and j["id"] in outdated])
-        for name in provenance.makers():
-            _remove(folder / STALE / name, folder)
+            set_aside(provenance, [j for j in unused if is_shard(j) and j["id"] in outdated])
+        drop_replaced(provenance)
         provenance.save("finished" if finished else "failed")
 
     def _load(self) -> Provenance:
@@ -120,46 +112,22 @@ class Run:
             )
         return provenance
 
-    def _stale(self, provenance: Provenance) -> list[Job]:
-        tests = (other_settings(self.settings), other_data(self.raw_data), other_code)
-        stale = stale_jobs(provenance, *tests)
-        return [job for job in provenance.jobs if job["id"] in stale]
+    def _stale(self, provenance: Provenance) -> dict[str, str]:
+        settings, data = other_settings(self._stored), other_data(self.raw_data)
+        return stale_jobs(provenance, settings, data, other_user_code(), other_code)
+
+    def _edited(self, provenance: Provenance) -> list[str]:
+        """The files that a job could overwrite, and that no finished job left as they are."""
+        makers = provenance.makers()
+        return [
+            name
+            for name in provenance.files()
+            if (name in makers or self.is_output(provenance.folder / name))
+            and not provenance.is_intact(name)
+        ]
 
 
 def _is_its_folder(provenance: Provenance) -> bool:
     """False for a folder that the user has renamed, along with the study."""
     name = "-".join(filter(None, provenance.run["study"]))
     return name.casefold() == provenance.folder.name.casefold()
-
-
-def _is_shard(job: Job) -> bool:
-    return "job" in job["wildcards"]
-
-
-def _set_aside(provenance: Provenance, jobs: list[Job]) -> None:
-    """Move these jobs' outputs. Shards are only steps on the way, and are deleted."""
-    folder, moved = provenance.folder, 0
-    for job in jobs:
-        for name in job["outputs"]:
-            if (folder / name).exists() and not _is_shard(job):
-                _move_aside(folder, name)
-                moved += 1
-            _remove(folder / name, folder)
-    gone = {job["id"] for job in jobs}
-    provenance.jobs = [job for job in provenance.jobs if job["id"] not in gone]
-    if moved:
-        print(f"Moved {moved} out-of-date files to {folder / STALE}.", file=sys.stderr)
-
-
-def _move_aside(folder: Path, name: str) -> None:
-    (folder / STALE / name).parent.mkdir(parents=True, exist_ok=True)
-    (folder / name).replace(folder / STALE / name)
-
-
-def _remove(path: Path, top: Path) -> None:
-    """Delete a file, and the folders below `top` that this leaves empty."""
-    path.unlink(missing_ok=True)
-    for parent in path.parents:
-        if parent == top or not parent.is_dir() or any(parent.iterdir()):
-            break
-        parent.rmdir()

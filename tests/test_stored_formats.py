@@ -1,0 +1,73 @@
+"""A config and results in format 1, made by `run compare` at commit 24322c7. Never remake them."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+from checkout import ROOT, Lab
+
+from evidence_learning.config import Config
+from evidence_learning.data.dataset import Dataset
+from evidence_learning.runtime.provenance.audit import audit, trace
+from evidence_learning.storage import read_csv
+
+STORED = ROOT / "tests/stored/format1"
+RESULTS = "results/stored-one"
+
+
+def holds(whole, part):
+    if isinstance(part, dict):
+        return all(holds(whole[key], value) for key, value in part.items())
+    return whole == part
+
+
+def test_the_config_opens_with_every_value_that_it_had():
+    config = Config.from_files([str(STORED / "config.yaml")], {})
+    then = json.loads((STORED / RESULTS / "provenance.json").read_text())["run"]["settings"]
+    assert holds(config.by_key(), then)
+    assert yaml.safe_load((STORED / "config.yaml").read_text())["recovery"] == then["recovery"]
+
+
+def test_the_results_open_and_trace_to_the_raw_data():
+    assert list(Dataset.load(STORED / RESULTS / "data/dataset.json").participants) == list("abc")
+    for path in (STORED / RESULTS).rglob("*.parquet"):
+        pd.read_parquet(path)
+    assert read_csv(STORED / RESULTS / "comparison.csv")["model"].tolist() == ["lr"]
+    *_, last = trace(STORED / RESULTS, "comparison.csv")
+    assert last.startswith("raw data trials.csv")
+
+
+def test_the_results_audit_as_intact_until_a_setting_changes(tmp_path):
+    found = audit(STORED / RESULTS)
+    assert (found.checked, found.problems, found.notes) == (25, [], [])
+    copy = shutil.copytree(STORED, tmp_path / "copy")
+    with Lab(copy).edited("config.yaml", "seed: 4\n"):
+        assert any("seed has changed" in problem for problem in audit(copy / RESULTS).problems)
+
+
+def test_the_audit_imports_no_torch_beyond_what_the_config_does():
+    code = f"""
+import sys
+from pathlib import Path
+from evidence_learning.config import Config
+Config.from_files([{str(STORED / "config.yaml")!r}], {{}}).by_key()
+before = "torch" in sys.modules
+from evidence_learning.command.main import main
+assert main(["audit", {str(STORED / RESULTS)!r}]) == 0
+assert ("torch" in sys.modules) == before
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.slow
+def test_the_study_reruns_to_the_same_scores(tmp_path):
+    lab = Lab(shutil.copytree(STORED, tmp_path / "lab"))
+    lab.snakemake("compare")
+    found = audit(lab.folder / RESULTS)
+    assert (found.problems, found.notes) == ([], [])
+    then, now = (read_csv(top / RESULTS / "comparison.csv") for top in (STORED, lab.folder))
+    assert now["nll"].item() == pytest.approx(then["nll"].item(), abs=1e-5)
