@@ -33,6 +33,7 @@ def staircase_memory(evidence: NDArray, errors: NDArray) -> float:
     return 1 / forgotten if is_staircase else 0.0
 
 
-def run_in(errors: NDArray) -> NDArray:
+def run_in(errors: NDArray, memory: float) -> NDArray:
     """A staircase's first trials. No later trial is as easy, so none can be compared with them."""
-    return np.nancumsum(np.append(0, errors[:-1])) < _RUN_IN_ERRORS
+    descending = np.arange(len(errors)) < min(2 * memory, len(errors) / 4)
+    return descending | (np.nancumsum(np.append(0, errors[:-1])) < _RUN_IN_ERRORS)

@@ -59,7 +59,7 @@ class Observer:
         errors = np.abs(choice - target)
         kept = own["scored"].to_numpy() & ~correction_trials(raw, errors)
         if staircase := staircase_memory(raw, errors):
-            kept &= ~run_in(errors)
+            kept &= ~run_in(errors, staircase)
         samples, trial = dataset.samples, np.flatnonzero(kept)
         if len(trial) < max(_LEAST_TRIALS, _TRIALS_PER_SAMPLE * samples):
             return None
@@ -160,13 +160,17 @@ def _nonlinear_terms(
     odd = np.tanh(unit_sd(drive)[:, None] * [1, 2.5])
     terms = [soft_steps(drive - drive.mean() + offset, steps), odd]
     terms.append(np.column_stack([np.tanh(2 * raw) @ weights, np.sign(raw) @ weights]))
-    if raw.shape[1] > 1:
-        # A bound, or a gain that adapts, weighs strong, noisy or long stimuli differently.
-        parts = unit_sd(np.column_stack([drive, raw @ smooth_shapes(raw.shape[1])[:, 1:3]]))
-        size = np.sqrt(np.vecdot(raw, raw) / count.clip(min=1))
-        for context, changed in ((np.abs(raw @ task), 3), (size, 1), (count.astype(float), 3)):
-            if context.std() > 1e-9:
-                terms.append(
-                    parts[:, :changed] * np.tanh(unit_sd(context - context.mean()))[:, None]
-                )
+    if raw.shape[1] == 1:
+        return np.column_stack(terms)
+    # The fitted weights are a little off, and that matters less where choices saturate.
+    shaped = unit_sd(np.column_stack([drive, raw @ task, raw @ smooth_shapes(raw.shape[1])]))
+    terms.append(np.column_stack([shaped[:, 1:], offset]) * odd[:, :1] ** 2)
+    # A bound, or a gain that adapts, weighs strong, noisy or long stimuli differently.
+    size = np.sqrt(np.vecdot(raw, raw) / count.clip(min=1))
+    slope_and_bump = shaped[:, 3:5]
+    terms.append(slope_and_bump * soft_steps(np.abs(raw @ task), 1))
+    terms.append(shaped[:, :1] * soft_steps(size, 1))
+    if count.std() > 0:
+        for length in soft_steps(count.astype(float), 3).T:
+            terms.append(np.column_stack([shaped[:, :2], odd[:, 0]]) * length[:, None])
     return np.column_stack(terms)
