@@ -26,7 +26,9 @@ include: "workflow/rules/summary.smk"
 rule all:
     default_target: True
     input:
-        rules.summary.output if CONFIG.models else [*rules.claims.output, *rules.verdicts_page.output],
+        rules.summary.output
+        if CONFIG.models
+        else [*rules.claims.output, *rules.verdicts_page.output],
 
 
 rule verdicts:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from evidence_learning.analysis.claims.tables import Verdicts
 from evidence_learning.analysis.measures.kernels import Kernels
 from evidence_learning.analysis.measures.regression import windowed_regression
 from evidence_learning.analysis.settings import AnalysisSettings
@@ -63,6 +64,15 @@ def mean_nll(predictions):
 
 def cleaned(table):
     return clean(table, CleaningSettings(), FoldSettings())[0]
+
+
+def table_of(claims, participants=()):
+    trusted = {"participants": None, "groups": None}
+    return Verdicts({"": claims}, list(participants), trusted).group().set_index("claim")
+
+
+def verdicts(claims):
+    return table_of(claims)["verdict"].to_dict()
 
 
 def regression_of(table):

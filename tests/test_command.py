@@ -12,7 +12,7 @@ from evidence_learning import InputError, cross_validate, read_trials, simulate
 from evidence_learning.analysis.measures.quality import quality
 from evidence_learning.command.main import main
 from evidence_learning.config import Config
-from evidence_learning.preflight import check_study
+from evidence_learning.study import Study
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_init_reads_a_labs_file_as_the_clean_table(command):
     assert "right was guessed to be c" in command("init", "my: data.csv")
     config = Config.from_files(["config.yaml"], {})
     assert config.study == "my-data"
-    pd.testing.assert_frame_equal(config.data.read(), read_trials(table))
+    pd.testing.assert_frame_equal(config.data.read().trials, read_trials(table))
     for arguments in ([], ["config.yaml"], ["my: data.csv"]):
         assert "No warnings." in command("check", *arguments)
 
@@ -130,7 +130,12 @@ def test_evidence_without_a_sign_is_refused():
 def test_learners_do_not_apply_without_feedback(tmp_path):
     cohort().assign(target=np.nan).to_csv(tmp_path / "t.csv")
     config = Config.parse({"study": "a", "data": {"path": str(tmp_path / "t.csv")}})
-    assert set(check_study(config).left_out) == {"d_gbml", "n_gbml", "gated", "drift_learner"}
+    assert set(Study.from_config(config).lineup.left_out) == {
+        "d_gbml",
+        "n_gbml",
+        "gated",
+        "drift_learner",
+    }
     with pytest.raises(InputError, match="no trial has any"):
         cross_validate("d_gbml", read_trials(tmp_path / "t.csv"))
 
@@ -146,6 +151,6 @@ def test_init_reads_units_blocks_and_timeouts_as_a_spreadsheet_has_them(tmp_path
     )
     sheet.assign(**{"RT (ms)": 1000 * truth["rt"]})[::-1].to_excel("lab.xlsx", index=False)
     assert main(["init", "lab.xlsx"]) == 0
-    found = Config.from_files(["config.yaml"], {}).data.read()
+    found = Config.from_files(["config.yaml"], {}).data.read().trials
     np.testing.assert_array_equal(found["choice"], truth["choice"].mask(truth["trial"] == 7))
     np.testing.assert_allclose(found["rt"], truth["rt"])

@@ -1,4 +1,4 @@
-"""The control models, and the tests that tell learning from its look-alikes."""
+"""The control models, stretches below chance, and the predictive checks."""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,6 @@ from scipy.special import expit
 from support import cleaned, everyone, prepare, same_for_all, static_cohort
 
 from evidence_learning import fit
-from evidence_learning.analysis.claims.fragility import rests_on
-from evidence_learning.analysis.claims.learning import error_driven_learning, weights_change
-from evidence_learning.analysis.claims.verdicts import RISES, Claim, Measure
 from evidence_learning.analysis.figure_tables.checks import predictive_checks
 from evidence_learning.analysis.measures.below_chance import below_chance
 from evidence_learning.analysis.measures.gains import gains
@@ -22,9 +19,7 @@ from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.simulate import simulate_choices
 from evidence_learning.fitting.solution import Case, Solution
 from evidence_learning.fitting.solve import solve
-from evidence_learning.recovery.bench import Bench, Methods
-from evidence_learning.recovery.calibration import pass_rates
-from evidence_learning.simulation.controls import KINDS, simulate_kind
+from evidence_learning.simulation.kinds import KINDS
 from evidence_learning.simulation.settings import CohortSettings
 
 HISTORY = {
@@ -113,60 +108,6 @@ def test_drift_learner_at_rate_zero_is_drift_and_its_search_finds_the_peak():
     )
 
 
-@pytest.mark.parametrize(
-    ("kind", "changes", "error_driven"),
-    [
-        ("static_shared_stimuli", False, False),
-        ("own_drift", True, False),
-        ("all_but_learning", True, False),
-        ("learners_with_history", True, True),
-    ],
-)
-def test_the_two_central_claims_tell_the_kinds_of_cohort_apart(kind, changes, error_driven):
-    one_strength = {"prior_strengths": [100]}
-    table, _ = simulate_kind(KINDS[kind], CohortSettings(participants=60), [7])
-    bench = Bench(
-        table,
-        Methods(
-            {m: {"entry": m, "settings": one_strength} for m in ("drift", "lr_history")}, {}, 0
-        ),
-    )
-    predictions = pd.concat(
-        bench.fit(name).held_out().predictions for name in ("drift", "lr_history")
-    )
-    assert weights_change(bench.trials, predictions, bench.dataset).holds() == changes
-    assert (
-        error_driven_learning(bench.trials, predictions, bench.dataset, 0).holds() == error_driven
-    )
-
-
-def test_shuffled_errors_expose_a_control_that_has_missed_a_drift():
-    table, _ = simulate_kind(KINDS["static"], CohortSettings(participants=40), [1])
-    trials = cleaned(table)
-    too_timid = expit(0.1 * trials.filter(regex="^x").sum(axis=1))
-    predictions = trials.assign(model="drift", p=too_timid)
-    nested, shuffled = error_driven_learning(
-        trials, predictions, prepare(table, "lr")[0].dataset, 0
-    ).measures
-    assert nested.p() < 1e-6
-    assert shuffled.p() > 0.05
-
-
-def test_false_claims_are_counted_uncorrected_and_true_ones_corrected():
-    cohorts = pd.DataFrame(
-        {"kind": np.repeat(["static", "learners"], 3), "p": [0.001, 0.02, 0.5] * 2}
-    ).assign(
-        participants=20,
-        trials=600,
-        claim="error_driven_learning",
-        trajectory_r=1,
-        fits_not_converged=0,
-    )
-    rates = pass_rates(cohorts)
-    assert rates["supported"].tolist() == [2, 1]
-    assert rates["claim_is_true"].tolist() == [False, True]
-
-
 def test_the_real_samples_reversed_start_is_found(keung):
     (stretch,) = below_chance(cleaned(keung)).itertuples()
     assert stretch.participant == "1"
@@ -177,16 +118,6 @@ def test_the_real_samples_reversed_start_is_found(keung):
 
 def test_guessing_is_seldom_called_below_chance():
     assert below_chance(static_cohort([0], 300, 600))["participant"].nunique() < 0.07 * 300
-
-
-def test_an_effect_that_one_participant_carries_rests_on_them():
-    def claim(values):
-        return Claim("", "", [Measure("", pd.Series(values), RISES)])
-
-    assert rests_on(claim([9.0, 1.0]), [0])
-    assert not rests_on(claim([9.0, 1.0]), [1])
-    assert not rests_on(claim([1.0, 1.1, 0.9, 1.2, 0.8, 1.0]), [0])
-    assert not rests_on(claim([9.0, 1.0]), [])
 
 
 def test_a_gain_inside_a_stretch_is_not_counted_outside_it():
@@ -203,7 +134,9 @@ def test_a_gain_inside_a_stretch_is_not_counted_outside_it():
 
 def test_predictive_checks_show_what_a_model_lacks():
     trials = cleaned(
-        simulate_kind(KINDS["history"], CohortSettings(participants=15, samples=6), [0])[0]
+        KINDS["history"].simulate(
+            np.random.default_rng([0]), CohortSettings(participants=15, samples=6)
+        )
     )
     dataset = prepare(trials, "lr")[0].dataset
     simulated = {

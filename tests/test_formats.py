@@ -14,8 +14,10 @@ from scipy.io import savemat
 
 from evidence_learning import InputError, read_trials
 from evidence_learning.config import Config
+from evidence_learning.data.readers.layout import Layout
 from evidence_learning.data.readers.limits import LIMITS
-from evidence_learning.preflight import check_study
+from evidence_learning.data.readers.read import read_recording
+from evidence_learning.study import Study
 
 LABELS = ["007", "7", "NA", "a, b", '"q"', "=1+1", "Zoë;"]
 
@@ -216,19 +218,21 @@ def test_psychopy_rows_that_are_not_trials_are_counted(tmp_path):
         "\"['R']\",main,3,None,0,,a,\n"
     )
     names = {"evidence": "clicks", "choice": "key.keys", "correct": "key.corr"}
-    found = read_trials(
+    found, origin = read_recording(
         tmp_path / "t.csv",
-        columns=names | {"trial": "trials.thisN"},
-        codes={
-            "choice": {"left": "left", "right": "right"},
-            "evidence": {"left": "L", "right": "R"},
-        },
-        keep_rows={"phase": "main"},
+        Layout(
+            columns=names | {"trial": "trials.thisN"},
+            codes={
+                "choice": {"left": "left", "right": "right"},
+                "evidence": {"left": "L", "right": "R"},
+            },
+            keep_rows={"phase": "main"},
+        ),
     )
     np.testing.assert_array_equal(found["choice"], [0, 0, 1, np.nan])
     np.testing.assert_array_equal(found["target"], [0, 1, 0.5, np.nan])
     np.testing.assert_array_equal(found["x2"], [-1, 1, -1, np.nan])
-    assert found.attrs["skipped_rows"] == 2
+    assert origin.skipped_rows == 2
 
 
 def test_an_invalid_trial_has_no_response_whatever_was_logged():
@@ -301,12 +305,13 @@ def test_sizes_beyond_the_limits_are_refused(tmp_path, monkeypatch):
 
 
 def preset(name):
-    return check_study(Config.from_files([ROOT / f"config/{name}.yaml"], {}))
+    return Study.from_config(Config.from_files([ROOT / f"config/{name}.yaml"], {}))
 
 
 def test_hyafil_humans_have_52_invalid_trials_that_are_no_left_choices(real_file):
     raw = pd.read_csv(real_file("hyafil2023/human.csv"))
-    trials, exclusions, dataset, _ = preset("hyafil2023-humans")
+    study = preset("hyafil2023-humans")
+    trials, exclusions, dataset = study.trials, study.exclusions, study.dataset
     assert exclusions["invalid"].sum() == trials["choice"].isna().sum() == 52
     assert (trials["choice"] == 0).sum() == ((raw["resp"] == 0) & (raw["valid"] == 1)).sum()
     np.testing.assert_allclose(trials.filter(regex=r"^x\d"), raw.filter(like="stimulus"))

@@ -7,7 +7,7 @@ from evidence_learning.locations import PACKAGE
 # A part of the package may import only from those before it.
 STAGES = """
     errors settings locations storage config_files data compute models simulation fitting
-    analysis theory config study preflight api recovery plots report runtime command
+    analysis theory config lineup study api recovery plots report runtime command
 """.split()  # noqa: SIM905
 
 

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from evidence_learning import read_trials, simulate
+from evidence_learning.data.readers.layout import Layout
+from evidence_learning.data.readers.read import read_recording
 from evidence_learning.errors import InputError
 from evidence_learning.storage import write_csv
 
@@ -163,6 +165,6 @@ def test_a_row_of_totals_is_skipped_but_a_missed_trial_of_a_condition_called_mea
     table = pd.DataFrame(
         {"participant": "a", "note": "", "x1": [1.0, 2.0, 3.0], "choice": [1, 0, None]}
     )
-    found = read_trials(table.assign(note=["", "", "Total:"]))
-    assert (found["x1"].tolist(), found.attrs["skipped_rows"]) == ([1, 2], 1)
+    found, origin = read_recording(table.assign(note=["", "", "Total:"]), Layout())
+    assert (found["x1"].tolist(), origin.skipped_rows) == ([1, 2], 1)
     assert len(read_trials(table.assign(note=["mean", "sum", "mean"]))) == 3

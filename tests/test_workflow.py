@@ -12,12 +12,15 @@ from checkout import ROOT, Checkout, refitted
 from pypdf import PdfReader
 from support import mean_nll
 
-from evidence_learning import cross_validate, simulate
+from evidence_learning import Study, cross_validate, simulate
 from evidence_learning.config import Config
 from evidence_learning.report.summary import caption
 from evidence_learning.runtime.provenance.audit import audit, trace
 from evidence_learning.runtime.provenance.record import Provenance
+from evidence_learning.simulation.kinds import KINDS
+from evidence_learning.storage import read_csv
 
+pytestmark = pytest.mark.slow
 QUICK = ("--configfile", "config/quick.yaml")
 CONFIG = Config.parse(yaml.safe_load((ROOT / "config/quick.yaml").read_text()))
 
@@ -25,7 +28,7 @@ CONFIG = Config.parse(yaml.safe_load((ROOT / "config/quick.yaml").read_text()))
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
     checkout = Checkout(tmp_path_factory.mktemp("a study"))
-    checkout.first_run = checkout.snakemake("all", "recovery", *QUICK)
+    checkout.first_run = checkout.snakemake("all", "recovery", "verdicts", *QUICK)
     return checkout
 
 
@@ -37,7 +40,11 @@ def results(checkout):
 def test_the_quick_study_runs_every_rule(checkout):
     rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
     defined = set(re.findall(r"^(?:rule|checkpoint) (\w+):", rules, re.M))
-    assert set(re.findall(r"\(Rule: (\w+)\)", checkout.first_run)) == defined | {"all", "recovery"}
+    assert set(re.findall(r"\(Rule: (\w+)\)", checkout.first_run)) == defined | {
+        "all",
+        "recovery",
+        "verdicts",
+    }
 
 
 def test_the_comparison_follows_from_the_predictions(results):
@@ -85,14 +92,29 @@ def test_claims_agree_with_the_comparison_and_lead_the_summary(results):
     pair = (
         pd.read_csv(results / "pairwise.csv").set_index(["model", "reference"]).loc["n_gbml", "ddm"]
     )
-    assert claims.loc["n_gbml_beats_ddm", ["statistic", "low", "high"]].tolist() == pytest.approx(
-        pair[["difference", "difference_low", "difference_high"]].tolist()
-    )
+    # The verdict is about the typical participant, and the comparison gives the mean.
+    assert pair["difference_low"] < claims.loc["n_gbml_beats_ddm", "statistic"]
+    assert claims.loc["n_gbml_beats_ddm", "statistic"] < pair["difference_high"]
     assert "not applicable" not in set(claims["verdict"])
     put_in = ["rt_falls", "rt_rises_with_difficulty", "errors_rise_with_difficulty"]
     assert (claims.loc[put_in, "verdict"] == "supported").all()
     page = (results / "summary.html").read_text()
     assert page.index("Reaction times fall") < page.index("Model comparison")
+
+
+def test_the_central_verdicts_are_right_and_the_same_by_every_route(results):
+    study = Study(simulate(**CONFIG.simulation.model_dump()), models=[])
+    for name, expected in (
+        ("claims.csv", study.verdicts()),
+        ("claims_by_participant.csv", study.participant_verdicts()),
+    ):
+        for folder in (results, results / "verdicts"):
+            found = read_csv(folder / name)[: len(expected)]
+            assert found["verdict"].tolist() == expected["verdict"].tolist()
+            np.testing.assert_allclose(found["p"], expected["p"], rtol=1e-4)
+    central = read_csv(results / "claims.csv").query("family == 'central'")
+    assert central["verdict"].tolist() == ["supported"] * 3
+    assert "Feedback moves the weights" in (results / "verdicts/summary.html").read_text()
 
 
 def test_as_published_layers_into_its_own_folder_with_priors_and_biases_off(checkout, results):
@@ -141,7 +163,7 @@ def test_each_participant_has_a_row_of_parameters_with_intervals_and_flags(resul
 
 
 def test_recovery_covers_every_kind_and_finds_the_model_with_history(results):
-    assert pd.read_csv(results / "recovery/rates.csv")["kind"].nunique() == 8
+    assert pd.read_csv(results / "recovery/rates.csv")["kind"].nunique() == len(KINDS) + 1
     confusion = pd.read_csv(results / "recovery/confusion.csv")
     assert confusion.groupby("generator")["best_for_share"].sum().tolist() == pytest.approx([1, 1])
     best = confusion[confusion["best_for_cohort"]].set_index("generator")["fitted"]

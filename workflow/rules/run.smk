@@ -10,6 +10,7 @@ from evidence_learning.runtime.provenance.run import Run
 from evidence_learning.runtime.provenance.staleness import INHERITED
 from evidence_learning.study import Study
 
+
 def is_output(path):
     """Whether a job could write there. A Snakefile that loads this one has rules without a recipe."""
     for maker in workflow.rules:

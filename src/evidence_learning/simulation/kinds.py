@@ -56,7 +56,7 @@ def _kind(subject: type[who.Subject], task: type[on.Task], truth: Truth) -> Kind
 
 
 def _clicks(truth: Truth, **put_in: bool) -> Kind:
-    return Kind(partial(click_cohort, **put_in), truth)
+    return Kind(lambda random, size: click_cohort(random, size, **put_in), truth)
 
 
 _FIXED, _PASSING = Truth(False, False, False), Truth(False, None, False)

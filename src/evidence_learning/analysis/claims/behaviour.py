@@ -80,7 +80,7 @@ def _slopes(
         x, y = residual(both, controls[rows], np.ones(len(rows))).T
         if x.var() > 1e-9:
             slope = x @ y / (x @ x)
-            left = y - slope * x
+            left = (y - slope * x) * np.sqrt(len(x) / (len(x) - controls.shape[1] - 1))
             influence = np.add.reduceat(x * left / (x @ x), block_starts(trial[rows]))
             # Blocks allow for slow and fast spells, which can only add to the error.
             variance = max(influence @ influence, left.var() / (x @ x))

@@ -107,17 +107,21 @@ class Mean:
             remark = f"A test needs at least {MIN_PARTICIPANTS} participants."
             return Effect(self.name, values.mean(), n=len(rows), remark=remark)
         found = (typical if len(rows) >= MIN_PARTICIPANTS else pooled)(values, errors)
-        variance = found.variance
+        variance, freedom = found.variance, found.freedom
         if self.influence is not None and len(rows) > 1:
-            variance += shared_trial_variance(self.influence[rows], found.shares)
-        margin = stdtrit(found.freedom, 1 - ALPHA / 2) * variance**0.5
+            shared = shared_trial_variance(self.influence[rows], found.shares)
+            # Satterthwaite's rule. Blocks weigh unequally, so each counts for half a value.
+            noise = variance**2 / freedom + shared**2 / (self.influence.shape[1] / 2)
+            variance += shared
+            freedom = min(freedom, variance**2 / noise) if noise else freedom
+        margin = stdtrit(freedom, 1 - ALPHA / 2) * variance**0.5
         return Effect(
             self.name,
             found.value,
             found.value - margin,
             found.value + margin,
             len(rows),
-            float(2 * stdtr(found.freedom, -abs(found.value) / variance**0.5)),
+            float(2 * stdtr(freedom, -abs(found.value) / variance**0.5)),
             smallest,
             agrees=bool(self.expected * found.value > 0),
             ruled_out=bool(self.expected * found.value + margin < self.smallest),

@@ -56,7 +56,7 @@ class _BestMemory:
         terms /= np.where(information > 0, information * unit, np.nan)[:, None]
         errors = np.linalg.norm(terms, axis=1)
         scaled = terms / errors[:, None]
-        self._alike = np.nan_to_num(np.vecdot(scaled[..., 1:], scaled[..., :-1], axis=1))
+        self._alike = np.nan_to_num((scaled[..., 1:] * scaled[..., :-1]).sum(1))
         self.by_memory = [
             Mean(
                 f"{name} with a memory of {memory} trials",

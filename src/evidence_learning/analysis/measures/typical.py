@@ -45,10 +45,8 @@ def typical(values: NDArray, errors: NDArray) -> Typical:
         if abs(centre - before) < 1e-7 * precision.sum() ** -0.5:
             break
     shares = precision / precision.sum()
-    # Only the spread is estimated from so few values. The errors rest on many trials.
-    from_spread = shares @ (spread * precision)
-    count = 1 / (shares @ shares)
-    freedom = max(count - 1, 1) * _EFFICIENCY**4 / max(from_spread, 1e-3)
+    # Huber's estimate of the spread is noisier than an SD, as if it came from fewer values.
+    freedom = 0.85 * (len(values) - 1)
     return Typical(centre, 1 / (precision.sum() * _EFFICIENCY), freedom, shares)
 
 
