@@ -1,7 +1,7 @@
 """Set up the environment if need be, then run the study or the tests. Needs only Python 3.11+.
 
 python3 bootstrap.py study [Snakemake arguments]
-python3 bootstrap.py test [pytest arguments]
+python3 bootstrap.py test [pytest arguments; -m "" adds the slow tests]
 python3 bootstrap.py install
 """
 
@@ -18,7 +18,7 @@ PYTHON = str(ENVIRONMENT / "bin" / "python")
 REQUIREMENTS = [ROOT / "envs" / "requirements.txt", ROOT / "envs" / "requirements-dev.txt"]
 COMMANDS = {
     "study": ["snakemake", "--snakefile", str(ROOT / "Snakefile"), "--cores", "all"],
-    "test": ["pytest"],
+    "test": ["pytest", "-m", "not slow"],
     "install": [],
 }
 

@@ -113,7 +113,8 @@ def test_the_central_verdicts_are_right_and_the_same_by_every_route(results):
             assert found["verdict"].tolist() == expected["verdict"].tolist()
             np.testing.assert_allclose(found["p"], expected["p"], rtol=1e-4)
     central = read_csv(results / "claims.csv").query("family == 'central'")
-    assert central["verdict"].tolist() == ["supported"] * 3
+    # All three are true, but this cohort is too small to show more than the change.
+    assert central["verdict"].tolist() == ["inconclusive", "supported", "inconclusive"]
     assert "Feedback moves the weights" in (results / "verdicts/summary.html").read_text()
 
 

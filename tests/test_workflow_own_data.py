@@ -1,10 +1,14 @@
 """Snakemake on a user's file."""
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
 from checkout import Lab
 from support import static_cohort
+
+from evidence_learning.simulation.kinds import KINDS
+from evidence_learning.simulation.settings import CohortSettings
 
 LABEL = "=<script>alert('$x^')</script>"
 SHORT_THEORY = {"networks": {"nonlinear_steps": 30, "linear_steps": 30}}
@@ -22,6 +26,9 @@ def checkout(tmp_path_factory):
     checkout.own = ("--configfile", config)
     checkout.snakemake(*checkout.own)
     return checkout
+
+
+pytestmark = pytest.mark.slow
 
 
 def test_one_sample_no_rt_and_no_learner_still_give_a_summary(checkout):
@@ -63,3 +70,15 @@ def test_the_full_data_preset_takes_a_file_that_the_user_downloaded(checkout, re
     results = checkout.folder / "results/keung2019"
     assert pd.read_csv(results / "exclusions.csv")["scored"].tolist() == [598, 599]
     assert pd.read_csv(results / "comparison.csv")["nll"].item() < 0.582
+
+
+def test_with_no_models_a_run_gives_the_verdicts_on_learners(tmp_path):
+    size = CohortSettings(participants=20, trials=600)
+    table = KINDS["delta_on_unequal_cues"].simulate(np.random.default_rng(0), size)
+    table.to_csv(tmp_path / "trials.csv", index=False)
+    lab = Lab(tmp_path)
+    lab.write_config("config.yaml", study="mine", data={"path": "trials.csv"}, models=[])
+    assert "verdicts/summary.html" in lab.snakemake().split("Done. Open")[1]
+    claims = pd.read_csv(tmp_path / "results/mine/claims.csv")
+    assert claims.query("family == 'central'")["verdict"].tolist() == ["supported"] * 3
+    assert not (tmp_path / "results/mine/fits").exists()

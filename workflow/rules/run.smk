@@ -60,8 +60,8 @@ onstart:
 onsuccess:
     if not workflow.touch:
         RUN.end(finished=True)
-    start = RESULTS / "summary.html"
-    logger.info(f"Done. Open {start if start.exists() else RESULTS}")
+    pages = [RESULTS / "summary.html", RESULTS / "verdicts" / "summary.html"]
+    logger.info(f"Done. Open {next(filter(Path.exists, pages), RESULTS)}")
 
 
 onerror:
