@@ -13,7 +13,7 @@ from timing import Match, prepare, timed
 
 from evidence_learning import simulate
 from evidence_learning.compute.batch import everyone_in_batches
-from evidence_learning.compute.sequences import CPU, EVERY_FOLD
+from evidence_learning.compute.sequences import EVERY_FOLD
 from evidence_learning.fitting.likelihood import choice_nll, select_rows
 from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.solution import Case
@@ -72,9 +72,9 @@ def _torch_loop(trial: Callable, state: Any, series: tuple) -> torch.Tensor:
 
 
 class _Problem:
-    def __init__(self, name: str, quick: bool, device: torch.device = CPU) -> None:
+    def __init__(self, name: str, quick: bool, device: torch.device | str = "cpu") -> None:
         self.model, sequences = prepare(simulate(participants=48 if quick else 186), name)
-        self.sequences = replace(sequences, device=device)
+        self.sequences = replace(sequences, device=torch.device(device))
         self.logits = {"d_gbml": d_gbml_logits, "n_gbml": n_gbml_logits}[name]
         start = PooledLoss(self.model, sequences, [Case(EVERY_FOLD, 1.0)])
         values = start.values(start.start(), 0)

@@ -7,14 +7,24 @@ if TYPE_CHECKING:
     from evidence_learning.api import cross_validate, fit, simulate
     from evidence_learning.data.readers.read import read_trials
     from evidence_learning.errors import InputError
-    from evidence_learning.models.interface import Model, Parameter
+    from evidence_learning.models.interface import Model, ModelSettings, Parameter
 
 __version__ = "0.1.0.dev0"
-__all__ = ["InputError", "Model", "Parameter", "cross_validate", "fit", "read_trials", "simulate"]
+__all__ = [
+    "InputError",
+    "Model",
+    "ModelSettings",
+    "Parameter",
+    "cross_validate",
+    "fit",
+    "read_trials",
+    "simulate",
+]
 
 _HOMES = {
     "InputError": "errors",
     "Model": "models.interface",
+    "ModelSettings": "models.interface",
     "Parameter": "models.interface",
     "read_trials": "data.readers.read",
 }

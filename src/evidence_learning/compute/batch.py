@@ -1,14 +1,14 @@
 """The view of the trials that a model gets."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
-import torch
-from torch import Tensor
-
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.sequences import EVERY_FOLD, Sequences
 from evidence_learning.compute.stimuli import Stimuli
 from evidence_learning.errors import InputError
@@ -132,15 +132,17 @@ class Batch:
         return [known[summarise, row] for row in rows]
 
 
-def batch_values(device: torch.device) -> int:
+def batch_values(device_type: str) -> int:
     """How many values of evidence to work on at once."""
-    return _CPU_BATCH_VALUES if device.type == "cpu" else _GPU_BATCH_VALUES
+    return _CPU_BATCH_VALUES if device_type == "cpu" else _GPU_BATCH_VALUES
 
 
 def chunks(sequences: Sequences, rows: int, *, by_sample: bool) -> Iterator[slice]:
     """Slices that split rows into batches of bounded size. `by_sample` is `holds_samples`."""
     _, trials, samples = sequences.evidence.shape
-    size = batch_values(sequences.device) // (trials * (samples if by_sample else _TRIAL_VALUES))
+    size = batch_values(sequences.device.type) // (
+        trials * (samples if by_sample else _TRIAL_VALUES)
+    )
     size = size - size % _WHOLE_LANES or (max(size, 1) if by_sample else _WHOLE_LANES)
     return (slice(start, start + size) for start in range(0, rows, size))
 

@@ -13,11 +13,7 @@ through the output layer and f is ReLU.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import torch
-from torch import Tensor
-from torch.nn.functional import pad
-
-from evidence_learning.compute.scan_compiled import NETWORK_LANES, CompiledScan
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.stimuli import Stimuli
 
 
@@ -47,6 +43,8 @@ def scan(
     the learner a network. The compiled form runs on CPUs and NVIDIA GPUs, and the torch form
     anywhere.
     """
+    from evidence_learning.compute.scan_compiled import NETWORK_LANES, CompiledScan
+
     rows, _, units = start.shape
     (_, trials, samples), network = stimuli.evidence.shape, output is not None
     layer = start.detach() if output is None else output.expand(rows, units, samples)
@@ -58,6 +56,7 @@ def scan(
         raise ValueError("The shapes of `start`, `offset` and `stimuli` do not agree.")
     learns, rate = rate is not None, start.detach() if rate is None else rate.expand(start.shape)
     if network and (idle := -units % NETWORK_LANES):
+        pad = torch.nn.functional.pad
         start, rate, layer = (
             pad(start, (0, idle)),
             pad(rate, (0, idle)),

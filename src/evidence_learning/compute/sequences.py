@@ -1,5 +1,7 @@
 """Trials as tensors."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,13 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import torch
-from torch import Tensor
 
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.data.columns import evidence_matrix, trial_durations
 from evidence_learning.data.dataset import Dataset
 
-CPU = torch.device("cpu")
 EVERY_FOLD = -1
 
 
@@ -39,7 +39,7 @@ class Sequences:
     scored: Tensor
     fold: Tensor
     lengths: Tensor
-    device: torch.device = CPU
+    device: torch.device
     """Where a model's likelihood is computed. The tensors above stay on the CPU."""
     summaries: dict[Any, Any] = field(default_factory=dict)
     """What `Batch.per_participant` has computed so far."""
@@ -48,7 +48,7 @@ class Sequences:
 
     @classmethod
     def from_trials(
-        cls, trials: pd.DataFrame, dataset: Dataset, device: torch.device = CPU
+        cls, trials: pd.DataFrame, dataset: Dataset, device: torch.device | str = "cpu"
     ) -> Self:
         """Pad cleaned trials, which are in order of participant and trial."""
         row, labels = pd.factorize(trials["participant"])
@@ -72,7 +72,7 @@ class Sequences:
             scored=padded(trials["scored"].to_numpy(bool), False),
             fold=padded(trials["fold"].to_numpy(np.int32), 0),
             lengths=torch.from_numpy(np.bincount(row)),
-            device=device,
+            device=torch.device(device),
         )
 
     @cached_property

@@ -1,7 +1,6 @@
 """Functions that torch lacks."""
 
-import torch
-from torch import Tensor
+from evidence_learning.compute.deferred import Tensor, torch
 
 
 def exprel(x: Tensor) -> Tensor:

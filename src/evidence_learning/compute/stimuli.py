@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
+
+from evidence_learning.compute.deferred import Tensor, torch
 
 VECTOR_BYTES = 64
 GPU_LANES = 32

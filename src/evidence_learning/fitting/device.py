@@ -1,9 +1,10 @@
 """Where likelihoods are computed."""
 
+from __future__ import annotations
+
 from importlib.util import find_spec
 
-import torch
-
+from evidence_learning.compute.deferred import torch
 from evidence_learning.errors import InputError
 
 

@@ -7,7 +7,7 @@ uncertainty. Fits to disjoint groups are independent, and together cost one more
 import pandas as pd
 import torch
 
-from evidence_learning.compute.sequences import CPU, Sequences
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.models.interface import Model
@@ -16,7 +16,7 @@ GROUPS = 10
 
 
 def group_weights(
-    model: Model, trials: pd.DataFrame, selection: pd.DataFrame, device: torch.device = CPU
+    model: Model, trials: pd.DataFrame, selection: pd.DataFrame, device: torch.device | str = "cpu"
 ) -> pd.DataFrame:
     """Weights on every trial, with the `group` in whose fit the participant took part.
 

@@ -6,9 +6,9 @@ j serves twice, scored on j for outer fold i and on i for outer fold j, which ha
 
 from collections import defaultdict
 
-from evidence_learning.compute.sequences import CPU, fold_mask
+from evidence_learning.compute.batch import batch_values
+from evidence_learning.compute.sequences import fold_mask
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.fitting.optimisers.pooled_adam import fits_side_by_side
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.fitting.settings import FitSettings
 from evidence_learning.fitting.solution import Case
@@ -16,6 +16,9 @@ from evidence_learning.models.interface import Model
 
 # A job of final fits holds all their tables, so on large data it makes fewer.
 _TRIALS_OF_RESULTS = 3_000_000
+# A network holds a value for each hidden unit, so even a short trial counts as this many samples.
+_LEAST_SAMPLES = 20
+_MOST_FITS_ON_CPU = 15
 
 
 def outer_training(dataset: Dataset) -> dict[str, int]:
@@ -60,12 +63,19 @@ def inner_cases(model: Model) -> list[Case]:
     ]
 
 
+def fits_side_by_side(dataset: Dataset, device_type: str) -> int:
+    """How many inner fits share each Adam step. On small data, a step is mostly overhead."""
+    values = len(dataset.participants) * dataset.most_trials * max(dataset.samples, _LEAST_SAMPLES)
+    most = _MOST_FITS_ON_CPU if device_type == "cpu" else values
+    return max(1, min(batch_values(device_type) // values, most))
+
+
 def job_ranges(model: Model, stage: str, settings: FitSettings) -> list[str]:
     """The jobs of a stage, as ranges like `1-48`: of fits if pooled, otherwise of participants."""
     fits = len(inner_cases(model) if stage == "inner" else fold_names(model.dataset))
     if model.pooled or not fits:
         # Fits that share their steps stay in one job, so that the split changes no result.
-        group = fits_side_by_side(model.dataset, CPU) if stage == "inner" and model.stops() else 1
+        group = fits_side_by_side(model.dataset, "cpu") if stage == "inner" and model.stops() else 1
         total, size = fits, -(-settings.pooled_fits_per_job // group) * group
         if stage != "inner":
             size = min(size, max(1, _TRIALS_OF_RESULTS // model.dataset.trials))

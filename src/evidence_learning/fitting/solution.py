@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from torch import Tensor
-
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.models.interface import Values
 
 

@@ -3,10 +3,10 @@
 from functools import cache
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import digamma, entr, gammaln
-from torch import Tensor
+
+from evidence_learning.compute.deferred import Tensor, torch
 
 CLICK_PROBABILITY = 0.55
 

@@ -1,9 +1,7 @@
 """The pull of the last few choices and correct sides."""
 
-import torch
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.models.interface import Parameter
 
 LAGS = 5

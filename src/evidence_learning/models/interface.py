@@ -7,9 +7,9 @@ from math import inf
 from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat
-from torch import Tensor
 
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.settings import Settings
 

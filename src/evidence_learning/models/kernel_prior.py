@@ -1,9 +1,8 @@
 """The integration weights and side bias that regression and the learners share, with one prior."""
 
-import torch
 from pydantic import Field, NonNegativeFloat
-from torch import Tensor
 
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.models.interface import ModelSettings, Parameter
 
 # Weak enough to matter only where the data would send a parameter to infinity.

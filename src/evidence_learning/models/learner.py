@@ -1,9 +1,9 @@
 """What the error-driven learners share."""
 
 from pydantic import Field, PositiveFloat
-from torch import Tensor
 
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.compute.scan import Scanned, scan
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.kernel_prior import BiasSettings

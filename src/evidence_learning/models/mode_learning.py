@@ -1,18 +1,13 @@
 """The scalar mode's course over trials, as a differentiable part of a model."""
 
-from typing import Any
-
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
-from evidence_learning.compute.scalar_mode import learn, margins
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.interface import Parameter
 from evidence_learning.models.priors import log_normal
 
-_NUDGE = 1e-7
 _MOST_STRENGTHS, _MOST_DURATIONS = 8, 4
 
 
@@ -74,12 +69,14 @@ def course(
 
     Without a starting `leak`, B is held at 0.
     """
+    from evidence_learning.compute.scalar_mode_gradients import SolvedCourse
+
     start = torch.zeros_like(gain) if leak is None else leak
     # The ODE is solved for each of the first 100 trials, and then at steps of 1%.
     later = 100 * 1.01 ** np.arange(np.log(max(trials, 100) / 100) / np.log(1.01) + 2)
     times = np.concatenate([np.arange(100.0), later])
     inputs = torch.stack([gain.log(), start, rate.log(), signal.log()], 1)
-    path = _Solved.apply(inputs.cpu(), times, stimuli, leak is not None).to(gain.device)
+    path = SolvedCourse.apply(inputs.cpu(), times, stimuli, leak is not None).to(gain.device)
     place = torch.as_tensor(np.interp(np.arange(trials), times, np.arange(len(times))))
     before = place.long()
     path = torch.lerp(
@@ -88,49 +85,10 @@ def course(
     return path[:, 0], path[:, 1]
 
 
-class _Solved(torch.autograd.Function):
-    """From (log k, B, log rate, log A) at the start to [row, (k, B), time]."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, inputs: Tensor, times: NDArray, stimuli: list[NDArray], leak_learns: bool
-    ) -> Tensor:
-        # A copy of the learner with each input nudged gives the derivatives in the same solve.
-        nudged = inputs.detach().numpy()[:, None] + _NUDGE * np.eye(5, 4, k=-1)
-        a, leak = np.exp(nudged[..., 0] / 2), nudged[..., 1]
-        rate, signal = np.exp(nudged[..., 2]), np.exp(nudged[..., 3])
-        starts, learners = (
-            np.stack([a, a, leak], 2),
-            np.stack([signal, rate, rate * leak_learns], 2),
-        )
-        rows = zip(starts, learners, stimuli, strict=True)
-        solved = torch.from_numpy(
-            np.stack([learn(start, own, times, classes) for start, own, classes in rows])
-        )
-        path = torch.stack([solved[..., 0] * solved[..., 1], solved[..., 2]], 1)
-        ctx.save_for_backward((path[..., 1:] - path[..., :1]) / _NUDGE)
-        return path[..., 0].contiguous()
-
-    @staticmethod
-    def backward(ctx: Any, *d_path: Tensor) -> tuple[Tensor | None, ...]:
-        return (ctx.saved_tensors[0] * d_path[0][..., None]).sum((1, 2)), None, None, None
-
-
-class _Margin(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, *state: Tensor) -> Tensor:
-        gain, leak, duration = (x.detach().contiguous().flatten().numpy() for x in state)
-        result = torch.from_numpy(margins(gain, leak, duration, 1.0)).reshape(3, *state[0].shape)
-        ctx.save_for_backward(result[1:])
-        return result[0].clone()
-
-    @staticmethod
-    def backward(ctx: Any, *d_margin: Tensor) -> tuple[Tensor | None, ...]:
-        return *(ctx.saved_tensors[0] * d_margin[0]), None
-
-
 def unit_margin(gain: Tensor, leak: Tensor, duration: Tensor) -> Tensor:
     """The margin m for A = c = 1."""
-    return _Margin.apply(*torch.broadcast_tensors(gain.cpu(), leak.cpu(), duration.cpu())).to(
+    from evidence_learning.compute.scalar_mode_gradients import UnitMargin
+
+    return UnitMargin.apply(*torch.broadcast_tensors(gain.cpu(), leak.cpu(), duration.cpu())).to(
         gain.device
     )

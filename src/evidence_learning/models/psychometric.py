@@ -2,10 +2,8 @@
 
 from abc import abstractmethod
 
-import torch
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import side_bias

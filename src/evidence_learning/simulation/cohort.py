@@ -6,9 +6,9 @@ cohort show what the methods can find and nothing about people.
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
 
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.scan import Scanned, scan
 from evidence_learning.compute.stimuli import Stimuli
 from evidence_learning.data.columns import sample_names, side_of
@@ -65,7 +65,7 @@ def run_gated_learners(random: np.random.Generator, clicks: NDArray[np.float64])
     """Draw each participant's parameters and run them through their clicks."""
     participants, _, samples = clicks.shape
 
-    def around(median: float, log_sd: float) -> torch.Tensor:
+    def around(median: float, log_sd: float) -> Tensor:
         return torch.from_numpy(random.lognormal(np.log(median), log_sd, participants))
 
     profile = rate_profile(samples, steepness=around(1.2, 0.15), onset=around(4.0, 0.15))

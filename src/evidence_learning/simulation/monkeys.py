@@ -6,8 +6,8 @@ are made up, so these data test the method and say nothing about monkeys.
 
 import numpy as np
 import pandas as pd
-import torch
 
+from evidence_learning.compute.deferred import torch
 from evidence_learning.models.mode_learning import course, stimulus_classes, unit_margin
 from evidence_learning.models.psychometric import probit_logits
 

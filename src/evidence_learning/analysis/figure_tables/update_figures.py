@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import torch
 
 from evidence_learning.analysis.figure_tables.panels import (
     NO_LEARNER,
@@ -13,6 +12,7 @@ from evidence_learning.analysis.figure_tables.panels import (
 from evidence_learning.analysis.measures.account import fit_account
 from evidence_learning.analysis.measures.statistics import group_mean
 from evidence_learning.analysis.measures.updates import Updates
+from evidence_learning.compute.deferred import torch
 from evidence_learning.models.bounded_rational import information_gain, log_gate
 
 _FEWEST_POSITIONS = 4

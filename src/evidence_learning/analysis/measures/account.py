@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
+from evidence_learning.compute.deferred import torch
 from evidence_learning.models.bounded_rational import rate_profile
 
 _ONSET_BOUNDS = (-10.0, 40.0)

@@ -7,13 +7,12 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from evidence_learning.compute.batch import batch_values
-from evidence_learning.compute.sequences import CPU, Sequences
-from evidence_learning.data.dataset import Dataset
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.optimisers.search_space import (
     search_bounds,
 )
+from evidence_learning.fitting.plan import fits_side_by_side
 from evidence_learning.fitting.progress import Progress
 from evidence_learning.fitting.solution import Case, Solution, Status
 from evidence_learning.models.interface import Model, Values
@@ -29,24 +28,16 @@ _ADAM_DEFAULTS: dict[str, Any] = {
     "amsgrad": False,
     "maximize": False,
 }
-# A trial of few samples still has a hidden layer.
-_LEAST_WIDTH = 20
-_MOST_ON_CPU = 15
-
-
-def fits_side_by_side(dataset: Dataset, device: torch.device) -> int:
-    """How many inner fits share each Adam step. On small data, a step is mostly overhead."""
-    values = len(dataset.participants) * dataset.most_trials * max(dataset.samples, _LEAST_WIDTH)
-    return max(1, min(batch_values(device) // values, _MOST_ON_CPU if device == CPU else values))
 
 
 def fit_pooled_early(
     model: Model, sequences: Sequences, cases: Sequence[Case]
 ) -> Iterator[Solution]:
     """For each case, the parameters at each of its stops along one run."""
-    # Company changes the rounding, and so a fit's path. On a CPU, a final fit therefore runs alone.
-    alone = sequences.device == CPU and len(cases[0].stops) == 1
-    size = 1 if alone else fits_side_by_side(model.dataset, sequences.device)
+    # Fits that run side by side round differently from one that runs alone, and Adam amplifies the
+    # difference. So on a CPU each final fit runs alone, and the split into jobs changes no result.
+    alone = sequences.device.type == "cpu" and len(cases[0].stops) == 1
+    size = 1 if alone else fits_side_by_side(model.dataset, sequences.device.type)
     groups = [cases[start : start + size] for start in range(0, len(cases), size)]
     steps = [max(stop for case in group for stop in case.stops) for group in groups]
     progress = Progress(model.name, sum(steps), "Adam steps")

@@ -1,8 +1,7 @@
 """D-GBML: the weights themselves follow the gradient of each trial's error (Eq. 4)."""
 
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.compute.scan import Scanned
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import KernelSettings, kernel, side_bias

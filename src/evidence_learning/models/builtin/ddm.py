@@ -1,10 +1,9 @@
 """The pulse accumulator of Brunton, Botvinick and Brody (2013), with all nine parameters."""
 
-import torch
-from torch import Tensor
+from __future__ import annotations
 
 from evidence_learning.compute.batch import Batch
-from evidence_learning.compute.ddm_density import Accumulator, upper_probability
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.special import exprel
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.priors import lapse, log_normal
@@ -75,6 +74,8 @@ class PulseAccumulator(Model):
     def _logits(
         self, values: Values, batch: Batch, nodes: int | None, dtype: torch.dtype
     ) -> Tensor:
+        from evidence_learning.compute.ddm_density import Accumulator, upper_probability
+
         dataset, evidence = self.dataset, batch.evidence_as(dtype)
         if dataset.ragged and dataset.timing.align == "end":
             evidence = evidence.gather(2, (~batch.present).byte().argsort(dim=2, stable=True))

@@ -4,12 +4,10 @@ The authors weight sample s by `(sigma / tau_R) (shape_s + mu)`. Their sigma and
 a long ridge, so the search runs over the mean and the SD of those weights instead.
 """
 
-import torch
 from pydantic import Field, NonNegativeFloat
-from torch import Tensor
 
 from evidence_learning.compute.batch import Batch
-from evidence_learning.compute.normalisation_circuit import shaped_evidence
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import flat_weight, side_bias
 from evidence_learning.models.priors import log_normal
@@ -71,6 +69,8 @@ class DivisiveNormalisation(Model):
 
     def _shape(self, values: Values, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """Each trial's sum of evidence times shape, and the shape's mean and SD by row."""
+        from evidence_learning.compute.normalisation_circuit import shaped_evidence
+
         dt = self.dataset.timing.sample_interval
         circuit = torch.stack([dt / values["tau_r"], dt / values["tau_g"], values["omega"]], 1)
         shaped, centre, square = shaped_evidence(circuit, batch)

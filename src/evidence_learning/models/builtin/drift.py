@@ -1,7 +1,101 @@
-"""The control for error-driven learning: all that the learners could gain without it."""
+"""History, with weights and a bias that drift smoothly and never see an error.
 
-from evidence_learning.models.drift import Drift
+Each is the sum of a part that the group shares and a part for each participant.
+"""
+
+from dataclasses import replace
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor, torch
+from evidence_learning.models.drift import slow_cosines
+from evidence_learning.models.history import history_logits, history_parameters
+from evidence_learning.models.interface import Model, Parameter, Values
+from evidence_learning.models.kernel_prior import (
+    KernelSettings,
+    kernel,
+    kernel_precision,
+    side_bias,
+)
+
+# Everyone's choices inform the shared parts, so their prior is weaker by this factor.
+_GROUP_SHARE = 0.1
 
 
-class BlindDrift(Drift):
-    pass
+class DriftSettings(KernelSettings):
+    """Settings of the drifting models."""
+
+    prior_strengths: list[PositiveFloat] = Field(default=[3.0, 30.0, 300.0, 3000.0], min_length=1)
+    """Strengths of the pull toward the group, among which the inner folds choose."""
+    components: PositiveInt = 8
+    """Cosines over trials in each course. More allow faster drift."""
+
+
+class Drift(Model):
+    settings_type = DriftSettings
+    settings: DriftSettings
+    pooled = True
+
+    def parameters(self, strength: float) -> dict[str, Parameter]:
+        samples, roughness = self.dataset.samples, self.settings.roughness
+        own = kernel(samples, strength, roughness)
+        return {
+            "group_weights": kernel(samples, _GROUP_SHARE * strength, roughness, shared=True),
+            **history_parameters(strength, 0.5, "group_", shared=True),
+            **self._courses(_GROUP_SHARE * strength, "group_", shared=True),
+            # A participant's mean weight differs from the group's by about its own size at most.
+            "weights": replace(own, start=0.0, prior_precision=own.prior_precision + 4 / samples),
+            "bias": side_bias(strength, free=self.settings.side_bias),
+            **history_parameters(strength, 0.15),
+            **self._courses(strength, "", shared=False),
+        }
+
+    def _courses(self, strength: float, prefix: str, *, shared: bool) -> dict[str, Parameter]:
+        samples, count = self.dataset.samples, self.settings.components
+        # Amplitudes that fall as 1 / frequency are those of a random walk.
+        over_time = torch.arange(1, count + 1, dtype=torch.float64) ** 2
+        over_position = (
+            kernel_precision(samples, strength, self.settings.roughness) + strength / samples
+        )
+        return {
+            f"{prefix}weight_course": Parameter(
+                0.0,
+                scale=0.1,
+                shape=(count, samples),
+                prior_precision=over_time[:, None, None] * over_position,
+                shared=shared,
+                evidence_power=-1,
+            ),
+            f"{prefix}bias_course": Parameter(
+                0.0,
+                scale=0.1,
+                shape=(count,),
+                prior_precision=strength * over_time.diag(),
+                shared=shared,
+            ),
+        }
+
+    def logits(self, values: Values, batch: Batch) -> Tensor:
+        from evidence_learning.compute.weighing import weigh
+
+        def both(name: str) -> Tensor:
+            return values[name] + values[f"group_{name}"]
+
+        basis, components = self._weight_components(values, batch)
+        weighed = weigh(components, basis, batch)
+        bias = values["bias"][:, None] + both("bias_course") @ basis[:, 1:].T
+        return weighed + bias + history_logits(both("past_choices"), both("past_answers"), batch)
+
+    def weights(self, values: Values, batch: Batch) -> Tensor:
+        basis, components = self._weight_components(values, batch)
+        return basis @ components
+
+    def _weight_components(self, values: Values, batch: Batch) -> tuple[Tensor, Tensor]:
+        """A constant and the cosines [trial, k], and their weights [row, k, position]."""
+        share = torch.linspace(0, 1, batch.target.shape[1], dtype=torch.float64)
+        basis = torch.nn.functional.pad(
+            slow_cosines(share, self.settings.components), (1, 0), value=1.0
+        )
+        constant, course = (values[x] + values[f"group_{x}"] for x in ("weights", "weight_course"))
+        return basis, torch.cat([constant[:, None], course], 1)

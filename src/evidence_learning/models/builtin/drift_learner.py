@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.compute.scan import Scanned, scan
-from evidence_learning.models.drift import Drift, DriftSettings
+from evidence_learning.models.builtin.drift import Drift, DriftSettings
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.learner import LearnerSettings
 from evidence_learning.models.priors import log_normal

@@ -1,9 +1,7 @@
 """A psychometric function that moves exponentially from its first form to its last."""
 
-import torch
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.priors import log_normal
 from evidence_learning.models.psychometric import Psychometric, power_law, response_parameters

@@ -1,8 +1,7 @@
 """The bounded-rational account (Eq. 9) as a learner fitted to choices. It is not in the paper."""
 
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.compute.scan import Scanned
 from evidence_learning.models.bounded_rational import rate_profile
 from evidence_learning.models.interface import Model, Parameter, Values

@@ -5,12 +5,10 @@ c are measured from the stimuli. Time is in units of the longest trial, and evid
 """
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from evidence_learning.compute.batch import Batch
-from evidence_learning.compute.leaky_sum import leaky_sum
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.mode_learning import (
@@ -35,6 +33,8 @@ class Integrator(Model):
         return learning_starts(self.dataset)
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
+        from evidence_learning.compute.leaky_sum import leaky_sum
+
         noise, stimuli = zip(*batch.per_participant(_task), strict=True)
         rate = values["learning_rate"]
         gain, leak = course(

@@ -1,11 +1,10 @@
 """Logistic regression, with the last five choices and correct sides."""
 
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor
+from evidence_learning.models.builtin.lr import LogisticRegression
 from evidence_learning.models.history import history_logits, history_parameters
 from evidence_learning.models.interface import Parameter, Values
-from evidence_learning.models.regression import LogisticRegression
 
 
 class HistoryRegression(LogisticRegression):

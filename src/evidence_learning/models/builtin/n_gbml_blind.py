@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from evidence_learning.models.builtin.n_gbml import NetworkLearner
 from evidence_learning.models.interface import Parameter
-from evidence_learning.models.network import NetworkLearner
 
 
 class BlindNetwork(NetworkLearner):
+    needs_feedback = False
+
     def parameters(self, strength: float) -> dict[str, Parameter]:
         parameters = super().parameters(strength)
         del parameters["learning_rate"]

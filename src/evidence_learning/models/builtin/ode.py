@@ -8,9 +8,9 @@ B and -B give a trained mode the same accuracy at every duration. So B starts at
 from dataclasses import replace
 
 from numpy.typing import NDArray
-from torch import Tensor
 
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.mode_learning import (

@@ -1,8 +1,7 @@
 """A psychometric function that does not change over trials."""
 
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.psychometric import Psychometric, power_law, response_parameters
 

@@ -1,0 +1,39 @@
+"""Planning a study must not wait for torch or numba, which take seconds to import."""
+
+import subprocess
+import sys
+
+PLANNING = """
+import sys
+
+import evidence_learning.fitting.device
+import evidence_learning.fitting.selection
+import evidence_learning.fitting.tables
+import evidence_learning.models.bounded_rational
+import evidence_learning.simulation.cohort
+import numpy as np
+import pandas as pd
+from evidence_learning import Model, ModelSettings, Parameter
+from evidence_learning.config import Config
+from evidence_learning.data.dataset import Dataset
+from evidence_learning.fitting.plan import job_ranges
+from evidence_learning.models.drift import slow_cosines
+from evidence_learning.models.registry import build_model, model_names, model_type
+
+config = Config.parse({"model_settings": {"n_gbml": {"hidden": 8}, "ddm": {"starts": 2}}})
+assert config.by_key()["model.n_gbml"]["settings"]["hidden"] == 8
+trials = pd.DataFrame({"participant": "a", "target": [0, 1], "x1": [-1, 1], "x2": [-1, 1]})
+dataset = Dataset.describe(trials, config.timing, config.cross_validation, "test")
+for name in model_names():
+    kind = model_type(name)
+    kind.why_not(dataset), kind.needs_feedback, kind.rate_profile, kind.has_weights(), kind.pooled
+    for stage in ("inner", "refit"):
+        job_ranges(build_model(name, None, dataset, 0), stage, config.fit)
+slow_cosines(np.linspace(0, 1, 5), 2)
+print(sorted({"torch", "numba"} & set(sys.modules)))
+"""
+
+
+def test_the_config_the_models_facts_and_the_plan_of_jobs_load_neither_torch_nor_numba():
+    result = subprocess.run([sys.executable, "-c", PLANNING], capture_output=True, text=True)
+    assert result.stdout == "[]\n", result.stderr
