@@ -8,6 +8,7 @@ import pytest
 import torch
 from support import everyone, prepare, static_cohort
 
+from evidence_learning.compute.compiling import compiled
 from evidence_learning.compute.lanes import own_lane, sum_over_lanes
 from evidence_learning.compute.leaky_sum import leaky_sum
 
@@ -53,3 +54,11 @@ def test_the_leaky_sum_and_its_gradient_on_unequal_trials(align):
     later = batch.present.sum(2, keepdim=True) - batch.present.cumsum(2)
     both = leaky_sum(retained, batch), (retained[..., None] ** later * batch.evidence).sum(2)
     torch.testing.assert_close(*((x, torch.autograd.grad(x.sin().sum(), retained)) for x in both))
+
+
+def test_another_lane_count_does_not_get_the_cached_code(tmp_path):
+    (tmp_path / "loop.py").write_text("def lane_count():\n    return LANES\n")
+    for lanes in (8, 4):
+        module = {"LANES": lanes, "__name__": __name__}
+        exec(compile((tmp_path / "loop.py").read_text(), tmp_path / "loop.py", "exec"), module)
+        assert compiled(module["lane_count"])() == lanes

@@ -38,7 +38,11 @@ def fit(model: str, trials: pd.DataFrame, **options: Any) -> FitTables:
 
 
 def cross_validate(model: str, trials: pd.DataFrame, **options: Any) -> pd.DataFrame:
-    """Held-out predictions from nested cross-validation. The options are those of `fit`."""
+    """Held-out predictions from nested cross-validation. The options are those of `fit`.
+
+    `trial` counts each participant's trials from 1. Where your own numbers differ from that, they
+    are in `recorded_trial`.
+    """
     return _nested(model, trials, held_out=True, **options).predictions
 
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Self, TypeVar
+from functools import cached_property, partial
+from typing import Self, TypeVar
 
+from evidence_learning.compute.cache import Cache
 from evidence_learning.compute.deferred import Tensor, torch
-from evidence_learning.compute.sequences import EVERY_FOLD, Sequences
+from evidence_learning.compute.sequences import EVERY_FOLD, RESPONSES, Sequences
 from evidence_learning.compute.stimuli import Stimuli
-from evidence_learning.errors import InputError
 
 Result = TypeVar("Result")
 
@@ -19,57 +18,60 @@ Result = TypeVar("Result")
 _CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 2_400_000, 30_000_000
 # What a trial counts for in a model that holds no value for each sample.
 _TRIAL_VALUES = 10
-# A multiple of this many rows leaves no lane of a CPU's vectors idle.
+# The compiled loops work on 8 or 16 rows at once, so a multiple of 16 wastes none of that work.
 _WHOLE_LANES = 16
 
 
-@dataclass(frozen=True)
 class Batch:
     """The sequences that a model is asked about. A participant may appear in many rows.
 
     Its properties are on the device that the fit runs on.
     """
 
-    sequences: Sequences
-    rows: Tensor
-    """Each row's participant, as an index into `sequences`."""
-    visible: Tensor | int = EVERY_FOLD
-    """The `fold_mask` of the choices that each row may use as inputs, and is scored on."""
-    _taken: dict[Any, Any] = field(default_factory=dict)
+    def __init__(
+        self,
+        sequences: Sequences,
+        rows: Tensor,
+        visible: Tensor | int = EVERY_FOLD,
+        stimulus_cache: Cache | None = None,
+    ) -> None:
+        """Batches of the same rows may share a `stimulus_cache`, which never holds a response."""
+        self.sequences = sequences
+        self.rows = rows
+        """Each row's participant, as an index into `sequences`."""
+        self.visible = visible
+        """The `fold_mask` of the choices that each row may use as inputs, and is scored on."""
+        self._stimulus_cache = stimulus_cache or Cache()
 
     def run(self, output: Callable[[dict[str, Tensor], Self], Result], values: dict) -> Result:
         """Call a model's method on the fit's device, where its new tensors are then made too."""
         device = self.sequences.device
         with nullcontext() if device.type == "cpu" else device:
-            result = output({name: value.to(device) for name, value in values.items()}, self)
-        # These tensors are the data themselves. Torch counts each one's changes in place.
-        for (name, _), tensor in self._taken.items():
-            if torch.is_tensor(tensor) and tensor._version:
-                raise InputError(f"The model changed batch.{name} in place. Change a copy instead.")
-        return result
+            return output({name: value.to(device) for name, value in values.items()}, self)
 
-    def seeing(self, visible: Tensor) -> Self:
+    def seeing(self, visible: Tensor) -> Batch:
         """The same rows, with other choices visible."""
-        return replace(self, visible=visible)
+        return Batch(self.sequences, self.rows, visible, self._stimulus_cache)
 
     def _take(self, name: str, dtype: torch.dtype | None = None) -> Tensor:
-        if (name, dtype) not in self._taken:
-            everyone, first = self.sequences.placed(name, dtype), int(self.rows[0])
-            own = slice(first, first + len(self.rows))
-            in_order = self.rows.tolist() == [*range(own.start, own.stop)]
-            self._taken[name, dtype] = (
-                everyone[own]
-                if in_order
-                else everyone.index_select(0, self.rows.to(everyone.device))
-            )
-        return self._taken[name, dtype]
+        """This batch's rows of one of the sequences' tensors. Consecutive rows need no copy."""
+
+        def own_rows() -> Tensor:
+            everyone, first = self.sequences.on_device(name, dtype), int(self.rows[0])
+            if self.rows.tolist() == [*range(first, first + len(self.rows))]:
+                return everyone[first : first + len(self.rows)]
+            return everyone.index_select(0, self.rows.to(everyone.device))
+
+        if name in RESPONSES:
+            return own_rows()
+        return self._stimulus_cache.get((name, dtype), own_rows)
 
     def stimuli(self, dtype: torch.dtype) -> Stimuli:
         """The evidence and the feedback for a learner's scan, with no copy of the evidence."""
-        if (Stimuli, dtype) not in self._taken:
-            evidence = self.sequences.placed("evidence", dtype)
-            self._taken[Stimuli, dtype] = Stimuli(evidence, self.rows, self._take("target", dtype))
-        return self._taken[Stimuli, dtype]
+        evidence, target = self.sequences.on_device("evidence", dtype), self._take("target", dtype)
+        return self._stimulus_cache.get(
+            (Stimuli, dtype), lambda: Stimuli(evidence, self.rows, target)
+        )
 
     @property
     def evidence(self) -> Tensor:
@@ -91,9 +93,12 @@ class Batch:
         return self._take("sample_count")
 
     @property
-    def strength(self) -> Tensor:
+    def mean_evidence(self) -> Tensor:
         """[row, trial]: the mean of the samples."""
-        return self._take("strength")
+        return self._take("mean_evidence")
+
+    strength = mean_evidence
+    """Its other documented name. Elsewhere in the models, `strength` is always a prior's."""
 
     @property
     def duration(self) -> Tensor:
@@ -102,12 +107,12 @@ class Batch:
 
     @property
     def target(self) -> Tensor:
-        """[row, trial]: the correct side, and NaN for no feedback."""
+        """[row, trial]: the correct side: 1 for right, 0 for left, 0.5 for a tie, NaN if none."""
         return self._take("target")
 
     @cached_property
     def response(self) -> Tensor:
-        """[row, trial]: +1 or -1, and 0 for a missing or held-out choice."""
+        """[row, trial]: +1 for right, -1 for left, and 0 for a missing or held-out choice."""
         return self._take("response") * self._in_visible_folds
 
     def scored_response(self, dtype: torch.dtype) -> Tensor:
@@ -125,11 +130,11 @@ class Batch:
 
     def per_participant(self, summarise: Callable[[Sequences, int], Result]) -> list[Result]:
         """A summary of each row's stimuli, computed on the CPU once for each participant."""
-        known, rows = self.sequences.summaries, self.rows.tolist()
-        for row in rows:
-            if (summarise, row) not in known:
-                known[summarise, row] = summarise(self.sequences, row)
-        return [known[summarise, row] for row in rows]
+        cache = self.sequences.stimulus_cache
+        return [
+            cache.get((summarise, row), partial(summarise, self.sequences, row))
+            for row in self.rows.tolist()
+        ]
 
 
 def batch_values(device_type: str) -> int:
@@ -153,5 +158,5 @@ def everyone_in_batches(
     """Each participant once. What these batches work out from the stimuli is kept for next time."""
     rows = torch.arange(len(sequences.participants))
     for chunk in chunks(sequences, len(rows), by_sample=by_sample):
-        taken = sequences.kept.setdefault((Batch, chunk.start, chunk.stop), {})
-        yield chunk, Batch(sequences, rows[chunk], visible, taken)
+        cache = sequences.stimulus_cache.get((Batch, chunk.start, chunk.stop), Cache)
+        yield chunk, Batch(sequences, rows[chunk], visible, cache)

@@ -19,8 +19,7 @@ _OPTIONS: dict[str, Any] = {
 
 def compiled(function: Callable) -> Any:
     """Compile on first use, and keep the result on disk if any cache folder can be written."""
-    # Numba notices edits to a function's own file only, so its cache is named after `lanes` too.
-    function.__qualname__ += f"_{zlib.crc32(Path(lanes.__file__).read_bytes()):x}"
+    function.__qualname__ += f"_{_outside_digest(function):x}"
     try:
         dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
@@ -35,3 +34,14 @@ def compiled(function: Callable) -> Any:
 
     dispatcher.compile = compile_alone
     return dispatcher
+
+
+def _outside_digest(function: Callable) -> int:
+    """A checksum of what compiled code takes from other files, for the name of its cache.
+
+    Numba notices edits to a function's own file only. But the code also holds `lanes.py`, and the
+    values of global numbers such as an imported lane count.
+    """
+    used = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    numbers = {name: value for name, value in used.items() if isinstance(value, int | float)}
+    return zlib.crc32(Path(lanes.__file__).read_bytes() + repr(numbers).encode())

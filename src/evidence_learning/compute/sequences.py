@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from evidence_learning.compute.cache import Cache
 from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.data.columns import evidence_matrix, trial_durations
 from evidence_learning.data.dataset import Dataset
 
 EVERY_FOLD = -1
+RESPONSES = ("response", "scored_response")
+"""The tensors of `Sequences` that depend on the choices."""
+_USERS_LABELS = ["recorded_trial", "session"]
 
 
 def fold_mask(folds: Iterable[int]) -> int:
@@ -22,11 +25,17 @@ def fold_mask(folds: Iterable[int]) -> int:
     return sum(1 << fold for fold in folds)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Sequences:
-    """Participants' trials, padded to [participant, trial] or [participant, trial, position]."""
+    """Participants' trials, padded to [participant, trial] or [participant, trial, position].
+
+    Tensors that are derived from these are cached, so make a changed copy with `answering` or
+    `dataclasses.replace` and leave the original as it is.
+    """
 
     participants: list[str]
+    labels: pd.DataFrame
+    """The user's own `recorded_trial` and `session`, if any, for each trial without the padding."""
     evidence: Tensor
     """In units of the data set's RMS; 0 where there is no sample."""
     present: Tensor
@@ -41,29 +50,33 @@ class Sequences:
     lengths: Tensor
     device: torch.device
     """Where a model's likelihood is computed. The tensors above stay on the CPU."""
-    summaries: dict[Any, Any] = field(default_factory=dict)
-    """What `Batch.per_participant` has computed so far."""
-    kept: dict[Any, Any] = field(default_factory=dict, init=False)
-    """Other forms of the tensors above. A changed copy of the sequences starts without them."""
+
+    def __post_init__(self) -> None:
+        # Two caches, because simulating changes the responses many times and the stimuli never.
+        self.stimulus_cache, self._response_cache = Cache(), Cache()
 
     @classmethod
     def from_trials(
         cls, trials: pd.DataFrame, dataset: Dataset, device: torch.device | str = "cpu"
     ) -> Self:
         """Pad cleaned trials, which are in order of participant and trial."""
-        row, labels = pd.factorize(trials["participant"])
+        row, participants = pd.factorize(trials["participant"])
         column = trials.groupby(row).cumcount().to_numpy()
 
         def padded(values: np.ndarray, fill: float) -> Tensor:
-            shape = (len(labels), column.max() + 1, *values.shape[1:])
+            shape = (len(participants), column.max() + 1, *values.shape[1:])
             result = np.full(shape, fill, dtype=values.dtype)
             result[row, column] = values
             return torch.from_numpy(result)
 
         # Rounding to single precision makes the input identical whatever its unit.
         scaled = (evidence_matrix(trials, dataset.timing.align) / dataset.evidence_rms).astype("f4")
+        labels = trials.filter(items=_USERS_LABELS)
+        if "recorded_trial" in labels and (labels["recorded_trial"] % 1 == 0).all():
+            labels = labels.astype({"recorded_trial": "int64"})  # a second reading makes it a float
         return cls(
-            participants=list(labels),
+            participants=list(participants),
+            labels=labels.reset_index(drop=True),
             evidence=padded(np.nan_to_num(scaled), 0).double(),
             present=padded(~np.isnan(scaled), False),
             target=padded(trials["target"].to_numpy(float), np.nan),
@@ -75,47 +88,40 @@ class Sequences:
             device=torch.device(device),
         )
 
-    @cached_property
+    @property
     def sample_count(self) -> Tensor:
         """[participant, trial]"""
         return self.present.sum(2)
 
-    @cached_property
-    def strength(self) -> Tensor:
+    @property
+    def mean_evidence(self) -> Tensor:
         """[participant, trial]: the mean of each trial's samples."""
-        return self.evidence.sum(2) / self.sample_count.clamp(min=1)
+        return self.stimulus_cache.get(
+            "mean_evidence", lambda: self.evidence.sum(2) / self.sample_count.clamp(min=1)
+        )
 
     @property
     def exists(self) -> Tensor:
         """[participant, trial]: false for padding."""
         return torch.arange(self.target.shape[1]) < self.lengths[:, None]
 
-    @cached_property
+    @property
     def fold_bit(self) -> Tensor:
         """[participant, trial]: the `fold_mask` of each trial's own fold."""
         return 2**self.fold
 
-    @cached_property
+    @property
     def scored_response(self) -> Tensor:
         """[participant, trial]: the response, and 0 if it is not scored."""
         return self.response * self.scored
 
-    def placed(self, name: str, dtype: torch.dtype | None = None) -> Tensor:
+    def on_device(self, name: str, dtype: torch.dtype | None = None) -> Tensor:
         """One of the tensors above on the fit's device, converted once."""
-        if (name, dtype) not in self.kept:
-            self.kept[name, dtype] = getattr(self, name).to(self.device, dtype)
-        return self.kept[name, dtype]
+        cache = self._response_cache if name in RESPONSES else self.stimulus_cache
+        return cache.get((name, dtype), lambda: getattr(self, name).to(self.device, dtype))
 
     def answering(self, response: Tensor) -> Self:
-        """The same trials with other responses. What was kept of the stimuli is shared."""
+        """The same trials with other responses. The copy shares the stimuli and their cache."""
         other = replace(self, response=response.clone())
-        other.kept.update(_but_responses(self.kept))
+        other.stimulus_cache = self.stimulus_cache
         return other
-
-
-def _but_responses(kept: dict[Any, Any]) -> dict[Any, Any]:
-    return {
-        key: _but_responses(value) if isinstance(value, dict) else value
-        for key, value in kept.items()
-        if key[0] not in ("response", "scored_response")
-    }

@@ -36,7 +36,11 @@ def _case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
     if selection.empty:
         return Case(train, model.settings.prior_strengths[0], tuple(model.stops()))
     chosen = selection[selection["chosen"] & (selection["fold"] == fold)].iloc[0]
-    return Case(train, float(chosen["strength"]), (int(chosen["stop"]),) if model.stops() else ())
+    if not model.stops():
+        return Case(train, float(chosen["strength"]))
+    # The candidates are read from the selection, as a model of fewer trials may list other stops.
+    stop, last = int(chosen["stop"]), int(selection["stop"].max())
+    return Case(train, float(chosen["strength"]), (stop,), last)
 
 
 def _tables(model: Model, sequences: Sequences, solution: Solution, fold: str) -> FitTables:
@@ -87,8 +91,11 @@ def _tables(model: Model, sequences: Sequences, solution: Solution, fold: str) -
 
 
 def _trial_index(sequences: Sequences, chosen: Tensor) -> pd.DataFrame:
+    """The columns that say which trial each row of a table is about."""
     row, column = chosen.numpy().nonzero()
-    return pd.DataFrame({"participant": pd.Index(sequences.participants)[row], "trial": column + 1})
+    index = {"participant": pd.Index(sequences.participants)[row], "trial": column + 1}
+    labels = sequences.labels[chosen[sequences.exists].numpy()].reset_index(drop=True)
+    return pd.concat([pd.DataFrame(index), labels], axis=1)
 
 
 def _weights(

@@ -26,11 +26,16 @@ def group_weights(
     tables = []
     for group in range(min(GROUPS, len(participants))):
         members = participants[group::GROUPS]
-        dataset = model.dataset.model_copy(update={"participants": members})
+        own_trials = trials[trials["participant"].isin(members)]
+        # The rest of the description stays the cohort's, so that all groups share one unit.
+        size = {
+            "participants": members,
+            "trials": len(own_trials),
+            "most_trials": int(own_trials.groupby("participant").size().max()),
+        }
+        dataset = model.dataset.model_copy(update=size)
         own = type(model)(model.name, model.settings, dataset, model.seed + 1 + group)
-        sequences = Sequences.from_trials(
-            trials[trials["participant"].isin(members)], dataset, device
-        )
+        sequences = Sequences.from_trials(own_trials, dataset, device)
         tables.append(
             final_fits(own, sequences, selection, [ALL_TRIALS]).weights.assign(group=group + 1)
         )

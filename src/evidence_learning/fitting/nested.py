@@ -5,6 +5,7 @@ import pandas as pd
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.fitting.inner import inner_scores
+from evidence_learning.fitting.model_checks import check_model
 from evidence_learning.fitting.plan import fold_names
 from evidence_learning.fitting.selection import ALL_TRIALS, select
 from evidence_learning.fitting.tables import FitTables
@@ -12,11 +13,12 @@ from evidence_learning.models.interface import Model
 
 
 class NestedFit:
-    """Makes the inner fits at once, and the final fits on request."""
+    """Checks the model and makes the inner fits at once, and the final fits on request."""
 
     def __init__(
         self, model: Model, sequences: Sequences, selection: pd.DataFrame | None = None
     ) -> None:
+        check_model(model, sequences)
         self._model, self._sequences = model, sequences
         self.selection = select(inner_scores(model, sequences)) if selection is None else selection
 

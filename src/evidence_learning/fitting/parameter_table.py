@@ -25,7 +25,7 @@ def parameter_table(
     """One row per element, for the `usable` participants.
 
     Where `spread` has a posterior SD, `low` and `high` give a 95% interval, and `data_share` the
-    share of the prior's variance that the data removed.
+    share of the prior's variance that the data removed, which is NaN without a prior.
     """
     tables = []
     declared = model.parameters(solution.case.strength)
@@ -44,14 +44,13 @@ def parameter_table(
             (value - x).abs() <= 1e-6 * value.abs() for x in (parameter.lower, parameter.upper)
         ]
         prior_variance = _prior_variance(parameter) if name in spread else sd
+        data_share = (1 - sd**2 / prior_variance).clamp(min=0)
         columns = {
             "value": value * unit,
             "low": low * unit,
             "high": high * unit,
             "at_bound": at_bound[0] | at_bound[1],
-            "data_share": (1 - sd**2 / prior_variance.where(prior_variance > 0, torch.inf)).clamp(
-                min=0
-            ),
+            "data_share": data_share.where(prior_variance > 0, torch.nan),
         }
         kept = usable.any()[None] if parameter.shared else usable
         owners = np.array([""] if parameter.shared else sequences.participants)[kept.numpy()]

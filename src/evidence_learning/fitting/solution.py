@@ -29,8 +29,11 @@ class Case:
     train: int
     """The `fold_mask` of the trials whose choices are fitted."""
     strength: float
+    """Of the prior."""
     stops: tuple[int, ...] = ()
     """For Adam, the step counts at which to return a solution."""
+    step_limit: int | None = None
+    """The last stop that the inner folds could choose, if it is not the last of `stops`."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,10 @@ from evidence_learning.fitting.selection import ALL_TRIALS
 
 @dataclass(frozen=True)
 class FitTables:
-    """One model's results. Parameters and weights are in the units of the user's evidence."""
+    """One model's results. Parameters and weights are in the units of the user's evidence.
+
+    Tables with a row per trial have `recorded_trial` and `session` if the trial table has them.
+    """
 
     fits: pd.DataFrame
     """For each participant and fold: the prior strength, the training NLL and how it ended."""

@@ -32,7 +32,7 @@ class Psychometric(Model):
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
         sensitivity = self.sensitivity(values, batch, batch.duration)
-        return probit_logits(sensitivity * batch.strength, values)
+        return probit_logits(sensitivity * batch.mean_evidence, values)
 
 
 def power_law(dataset: Dataset, strength: float, prefix: str = "") -> dict[str, Parameter]:

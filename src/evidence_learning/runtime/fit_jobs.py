@@ -9,6 +9,7 @@ import torch
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.fitting.device import choose_device
+from evidence_learning.fitting.model_checks import check_model
 from evidence_learning.fitting.plan import job_slices
 from evidence_learning.models.interface import Model
 from evidence_learning.models.registry import build_model
@@ -38,7 +39,7 @@ def job_device(snakemake: Any, work: Work) -> torch.device:
 
 
 def load_job(snakemake: Any, work: Work) -> FitJob:
-    """The share of a stage that the job's wildcards name."""
+    """The share of a stage that the job's wildcards name, with its model checked."""
     model = load_model(snakemake.wildcards.model, snakemake.input.dataset, work.settings)
     dataset = model.dataset
     participants, fits = job_slices(snakemake.wildcards.job, pooled=model.pooled)
@@ -48,4 +49,5 @@ def load_job(snakemake: Any, work: Work) -> FitJob:
     sequences = Sequences.from_trials(trials, dataset, job_device(snakemake, work))
     del trials
     pa.default_memory_pool().release_unused()  # reading took several times the table's size
+    check_model(model, sequences)
     return FitJob(model, sequences, fits)

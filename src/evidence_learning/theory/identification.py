@@ -16,10 +16,14 @@ def is_identified(parameters: pd.DataFrame) -> pd.Series:
 
 def identified_parameters(parameters: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
     """The ODE's fit to all trials. What is not identified has a reason and no number."""
+    reasons = {
+        "": is_identified(parameters),
+        "The estimate is at a bound.": parameters["at_bound"],
+        "The likelihood has no clear peak.": parameters["low"].isna(),
+        "There is no prior to compare the estimate with.": parameters["data_share"].isna(),
+    }
     reason = np.select(
-        [is_identified(parameters), parameters["at_bound"], parameters["data_share"].isna()],
-        ["", "The estimate is at a bound.", "The likelihood has no clear peak."],
-        "The data narrow the prior by less than half.",
+        list(reasons.values()), list(reasons), "The data narrow the prior by less than half."
     )
     table = parameters[["participant", "parameter"]].assign(
         **parameters[["value", "low", "high"]].where(is_identified(parameters)), note=reason

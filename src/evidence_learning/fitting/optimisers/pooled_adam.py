@@ -66,7 +66,7 @@ def _run(
         for index, case in enumerate(cases):
             if step in case.stops:
                 reached = {k: x.detach().clone() for k, x in loss.values(position, index).items()}
-                status = torch.full_like(rows, _status(model, reached, step))
+                status = torch.full_like(rows, _status(case, reached, step))
                 yield Solution(case, reached, status, torch.full_like(rows, step), stop=step)
 
 
@@ -77,8 +77,9 @@ def _adam_step(x: Tensor, moments: Tensor, step: int, size: float) -> None:
     adam(*state, lr=size, **_ADAM_DEFAULTS)
 
 
-def _status(model: Model, values: Values, step: int) -> Status:
+def _status(case: Case, values: Values, step: int) -> Status:
     if not all(value.isfinite().all() for value in values.values()):
         return Status.FAILED
     # If the inner folds choose the last stop, a longer run might have been better.
-    return Status.STEP_LIMIT if step == max(model.stops()) else Status.STOPPED_EARLY
+    limit = case.step_limit or max(case.stops)
+    return Status.STEP_LIMIT if step == limit else Status.STOPPED_EARLY

@@ -55,7 +55,7 @@ class DivisiveNormalisation(Model):
         shaped, centre, spread = self._shape(values, batch)
         gain = values["weight_sd"] / spread
         flat = (values["mean_weight"] - gain * centre)[:, None]
-        summed = batch.strength * batch.sample_count
+        summed = batch.mean_evidence * batch.sample_count
         return gain[:, None] * shaped + flat * summed + values["bias"][:, None]
 
     def derived(self, values: Values, batch: Batch) -> Values:

@@ -57,4 +57,6 @@ class LearningOde(Psychometric):
 
 def _stimuli(sequences: Sequences, row: int) -> NDArray:
     own = (row, slice(sequences.lengths[row]))
-    return stimulus_classes(sequences.strength[own].abs().numpy(), sequences.duration[own].numpy())
+    return stimulus_classes(
+        sequences.mean_evidence[own].abs().numpy(), sequences.duration[own].numpy()
+    )
