@@ -25,7 +25,7 @@ EVIDENCE = [f"x{i}" for i in range(1, 7)]
 
 
 def short_search(name):
-    wanted = {"prior_strengths": [1, 30], "max_steps": 20, "starts": 2}
+    wanted = {"prior_strengths": [1, 300], "max_steps": 20, "starts": 2}
     fields = model_type(name).settings_type.model_fields
     return {key: value for key, value in wanted.items() if key in fields}
 
@@ -107,7 +107,7 @@ def test_every_scored_trial_gets_one_usable_prediction(name):
     assert (tables.fits["status"] != "failed").all()
     training = tables.fits["training_nll"] / tables.fits["training_trials"]
     assert training.mean() < np.log(2)
-    assert mean_nll(tables.predictions) < 0.75
+    assert 0.55 < mean_nll(tables.predictions) < 0.685  # guessing scores 0.693
 
 
 def test_forward_predictions_do_not_depend_on_later_choices(name):

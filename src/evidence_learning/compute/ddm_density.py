@@ -78,7 +78,7 @@ def upper_probability(course: Accumulator, nodes: int | None, wanted: Tensor | N
     counts = [nodes] * len(mean) if nodes else _fine_nodes(course.correlation().detach().cpu())
     if mean.is_cpu:
         return _Propagation.apply(*course, counts, course.last > 0 if wanted is None else wanted)
-    # Each size of grid is one batch. Unless they are fine, there is only one.
+    # Rows with the same number of nodes are computed together. In a search, that is all of them.
     share = torch.zeros_like(mean[:, 0])
     for size in set(counts):
         rows = torch.tensor([row for row, own in enumerate(counts) if own == size])
@@ -146,7 +146,7 @@ class _Propagation(torch.autograd.Function):
         arrays = [x.detach().contiguous().numpy() for x in (*course, share, jacobian)]
         real = arrays[0].dtype.type
         for row in range(rows):
-            # Trials of one length go together, so that no lane waits long for the others.
+            # A block of trials takes as long as its longest, so they are sorted by length.
             own = np.flatnonzero(wanted[row])
             own = own[last[row, own].argsort(kind="stable")]
             blocks = np.append(own, own[-1:].repeat(-len(own) % lanes)).reshape(-1, lanes)

@@ -66,7 +66,7 @@ def ascent(
 ) -> tuple[float, float]:
     """The gradient by k and by B of the mean accuracy, or of minus half the squared error.
 
-    Each row of `stimuli` is a strength, a duration and the share of trials that have them.
+    Each row of `stimuli` is a size of evidence, a duration and the share of trials with them.
     """
     by_gain = by_leak = 0.0
     for i in range(len(stimuli)):

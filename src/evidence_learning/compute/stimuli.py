@@ -1,4 +1,8 @@
-"""What learners are shown, and how their rows are dealt to lanes."""
+"""The evidence and feedback that learners see, arranged for the compiled loops.
+
+A processor can apply one instruction to several numbers at once, each in its own "lane". A learner
+must take its trials in turn, so the loops gain speed by running a different learner in each lane.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,23 +59,27 @@ class Stimuli:
 
     @cached_property
     def in_lanes(self) -> Groups:
-        """Neighbours that share a sequence go together, unless most lanes would then be idle."""
+        """Groups of as many rows as there are lanes.
+
+        Consecutive rows with the same evidence form a group, which then needs no copy of it. If
+        that would leave most lanes empty, a group mixes rows and holds a copy for each lane.
+        """
         lanes, sources = lane_count(self.evidence), self.sources.numpy()
-        members = _dealt(np.flatnonzero(np.diff(sources, prepend=-1)), len(sources), lanes)
+        members = _grouped(np.flatnonzero(np.diff(sources, prepend=-1)), len(sources), lanes)
         device, evidence, own = (
             self.evidence.device,
             self.evidence[..., None],
             sources[members[:, 0]],
         )
         if len(members) > 2 * -(-len(sources) // lanes):
-            members = _dealt(np.zeros(1, int), len(sources), lanes)
+            members = _grouped(np.zeros(1, int), len(sources), lanes)
             evidence = self.evidence[torch.as_tensor(sources[members])].permute(0, 2, 3, 1)
             own = np.arange(len(members))
         rows, sequences = (torch.as_tensor(x, device=device) for x in (members, own))
         return Groups(rows, evidence.contiguous(), sequences)
 
 
-def _dealt(starts: np.ndarray, rows: int, lanes: int) -> np.ndarray:
+def _grouped(starts: np.ndarray, rows: int, lanes: int) -> np.ndarray:
     """The rows as [group, lane], with a new group beginning at each of `starts`."""
     runs = zip(starts.tolist(), [*starts[1:].tolist(), rows], strict=True)
     spans = np.array([(top, end - 1) for first, end in runs for top in range(first, end, lanes)])

@@ -1,4 +1,4 @@
-"""A participant's trials dealt to lanes, for loops over the samples within a trial."""
+"""A participant's trials in blocks of eight, which a compiled loop works on at once."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ LANES = 8
 
 
 class TrialBlocks(NamedTuple):
-    """Trials end together, so a position is also a time left. Padding is 0."""
+    """Short trials are padded with 0 at the start, so that all end at the last position."""
 
     evidence: NDArray
     """[block, position, lane]"""
@@ -23,10 +23,11 @@ class TrialBlocks(NamedTuple):
 
 
 def trial_blocks(sequences: Sequences, row: int) -> TrialBlocks:
-    """For `Batch.per_participant`."""
+    """One participant's trials, as `Batch.per_participant` asks for them."""
     length = int(sequences.lengths[row])
     evidence, present = (x[row, :length].numpy() for x in (sequences.evidence, sequences.present))
-    evidence = np.take_along_axis(evidence, present.argsort(1, kind="stable"), 1)
+    if not present[:, -1].all():  # some trial ends before the last position
+        evidence = np.take_along_axis(evidence, present.argsort(1, kind="stable"), 1)
     blocks = np.pad(evidence, [(0, -length % LANES), (0, 0)]).reshape(-1, LANES, evidence.shape[1])
     counts = np.pad(present.sum(1), (0, -length % LANES)).reshape(-1, LANES)
     return TrialBlocks(np.ascontiguousarray(blocks.mT), counts.astype(float))

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from evidence_learning.fitting.optimisers.bfgs import Objective
+from evidence_learning.fitting.optimisers.search_space import on_bound
 
 _NUDGE = 1e-3
 
@@ -22,7 +23,7 @@ def posterior_sd(
         change = objective(ahead, searches)[1] - objective(behind, searches)[1]
         columns.append(change / (ahead - behind).sum(1, keepdim=True))
     hessian = torch.stack(columns, 1)
-    free = (position > lower + 1e-9 * scale) & (position < upper - 1e-9 * scale)
+    free = ~on_bound(position, lower, upper, scale)
     held = torch.eye(position.shape[1], dtype=position.dtype)
     hessian = ((hessian + hessian.mT) / 2).where(free[:, :, None] & free[:, None], held)
     factor, failed = torch.linalg.cholesky_ex(hessian)

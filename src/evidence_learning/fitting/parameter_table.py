@@ -10,7 +10,9 @@ from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.search_space import (
     from_search,
+    on_bound,
     prior_precision,
+    search_bounds,
     to_search,
 )
 from evidence_learning.fitting.solution import Solution
@@ -33,23 +35,21 @@ def parameter_table(
     for name, fitted in (solution.values | everyone.run(model.derived, solution.values)).items():
         parameter, value = declared.get(name, _DERIVED), fitted.cpu().double()
         sd = spread.get(name, torch.full_like(value, torch.nan))
+        position = to_search(parameter, value)
         low, high = (
-            from_search(parameter, to_search(parameter, value) + ndtri(tail) * sd).clamp(
+            from_search(parameter, position + ndtri(tail) * sd).clamp(
                 parameter.lower, parameter.upper
             )
             for tail in (0.025, 0.975)
         )
         unit = model.dataset.evidence_rms**parameter.evidence_power
-        at_bound = [
-            (value - x).abs() <= 1e-6 * value.abs() for x in (parameter.lower, parameter.upper)
-        ]
         prior_variance = _prior_variance(parameter) if name in spread else sd
         data_share = (1 - sd**2 / prior_variance).clamp(min=0)
         columns = {
             "value": value * unit,
             "low": low * unit,
             "high": high * unit,
-            "at_bound": at_bound[0] | at_bound[1],
+            "at_bound": on_bound(position, *search_bounds(parameter), parameter.scale),
             "data_share": data_share.where(prior_variance > 0, torch.nan),
         }
         kept = usable.any()[None] if parameter.shared else usable

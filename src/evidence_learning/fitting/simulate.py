@@ -19,8 +19,9 @@ def simulate_choices(
 ) -> Tensor:
     """[run, participant, trial]: +1 or -1, and 0 where the participant gave no response.
 
-    `logits` are those for the real choices. A model with history must instead follow its own. With
-    the noise held fixed, each pass gets at least one more trial right, and a few get them all.
+    `logits` are those for the real choices. A model with history must instead follow its own, so
+    it is run again on the simulated choices, with the same noise, until none changes. Each pass
+    settles at least one more trial, since a trial depends only on earlier ones.
     """
     noise = torch.zeros(RUNS, *logits.shape, dtype=logits.dtype)
     for row, (label, length) in enumerate(

@@ -1,1 +1,1 @@
-"""The model interface, the learner scan and the models."""
+"""The model interface, the parts that models share, and in `builtin/` one file per model."""

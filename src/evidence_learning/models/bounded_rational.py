@@ -9,6 +9,13 @@ from scipy.special import digamma, entr, gammaln
 from evidence_learning.compute.deferred import Tensor, torch
 
 CLICK_PROBABILITY = 0.55
+ONSET_BOUNDS = (-10.0, 40.0)
+"""The range of c in Eq. 8, wherever the gate is fitted."""
+
+
+def steepness_bounds(samples: int) -> tuple[float, float]:
+    """The range of tau in Eq. 8: from a gate that hardly rises over a trial, to a step."""
+    return 0.1 / samples, 10.0
 
 
 def beta_information_gain(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:

@@ -54,7 +54,7 @@ class Model(ABC):
     pooled: ClassVar[bool] = False
     """Whether participants share parameters, and so must be fitted together."""
     holds_samples: ClassVar[bool] = True
-    """Whether `logits` makes tensors with a value for each sample. If not, batches are larger."""
+    """Whether `logits` makes tensors with a value for each sample. If not, it gets more rows."""
     needs_samples: ClassVar[bool] = False
     """Whether it only describes trials of several samples."""
     needs_feedback: ClassVar[bool] = False
@@ -71,18 +71,18 @@ class Model(ABC):
 
     @abstractmethod
     def parameters(self, strength: float) -> dict[str, Parameter]:
-        """The parameters, with their priors at this strength."""
+        """The parameters, with their priors at this strength: one of `prior_strengths`."""
 
     @abstractmethod
     def logits(self, values: Values, batch: Batch) -> Tensor:
-        """[row, trial]: the log-odds of choice 1. A trial may depend on earlier choices only."""
+        """[row, trial]: the log-odds of choice 1. It may depend on earlier trials' choices only."""
 
     def search_logits(self, values: Values, batch: Batch) -> Tensor:
         """A cheaper approximation to `logits`, for the optimiser alone."""
         return self.logits(values, batch)
 
     def rough_logits(self, values: Values, batch: Batch) -> Tensor:
-        """A far cheaper one still, which only leads several starts to their peaks."""
+        """A far cheaper approximation, for the first steps of searches from several starts."""
         return self.search_logits(values, batch)
 
     def derived(self, values: Values, batch: Batch) -> Values:

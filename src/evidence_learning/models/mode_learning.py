@@ -8,7 +8,7 @@ from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.interface import Parameter
 from evidence_learning.models.priors import log_normal
 
-_MOST_STRENGTHS, _MOST_DURATIONS = 8, 4
+_MOST_SIZES, _MOST_DURATIONS = 8, 4
 
 
 def learning_parameters(
@@ -41,8 +41,8 @@ def learning_starts(dataset: Dataset) -> list[dict[str, float]]:
     ]
 
 
-def stimulus_classes(strength: NDArray, duration: NDArray) -> NDArray:
-    """Rows of strength, duration and share that stand for a participant's trials."""
+def stimulus_classes(size: NDArray, duration: NDArray) -> NDArray:
+    """Up to 32 classes of trials, as rows of the evidence's size, the duration and their share."""
 
     def level(values: NDArray, most: int) -> NDArray:
         distinct = np.unique(values)
@@ -51,9 +51,9 @@ def stimulus_classes(strength: NDArray, duration: NDArray) -> NDArray:
         )
         return np.searchsorted(edges, values)
 
-    joint = level(strength, _MOST_STRENGTHS) * _MOST_DURATIONS + level(duration, _MOST_DURATIONS)
+    joint = level(size, _MOST_SIZES) * _MOST_DURATIONS + level(duration, _MOST_DURATIONS)
     _, member, count = np.unique(joint, return_inverse=True, return_counts=True)
-    means = [np.bincount(member, values) / count for values in (strength, duration)]
+    means = [np.bincount(member, values) / count for values in (size, duration)]
     return np.column_stack([*means, count / count.sum()])
 
 

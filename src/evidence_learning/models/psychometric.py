@@ -1,4 +1,4 @@
-"""What the models of one strength and one duration per trial share."""
+"""What the models of one value of evidence and one duration per trial share."""
 
 from abc import abstractmethod
 
@@ -24,11 +24,11 @@ def response_parameters(strength: float) -> dict[str, Parameter]:
 
 
 class Psychometric(Model):
-    """A choice driven by the trial's strength: the mean of its samples."""
+    """A choice driven by the mean of the trial's samples."""
 
     @abstractmethod
     def sensitivity(self, values: Values, batch: Batch, duration: Tensor) -> Tensor:
-        """[row, trial]: the margin per unit of strength, if the trials lasted `duration`."""
+        """[row, trial]: the margin per unit of evidence, if the trials lasted `duration`."""
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
         sensitivity = self.sensitivity(values, batch, batch.duration)

@@ -5,8 +5,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from evidence_learning.analysis.figure_tables.panels import points
 from evidence_learning.compute.scalar_mode import ACCURACY, ascent
-from evidence_learning.theory.rows import curve, findings
+from evidence_learning.theory.rows import findings
 from evidence_learning.theory.settings import ModeSettings
 from evidence_learning.theory.task import ideal_accuracy
 from evidence_learning.theory.trajectory import one_stimulus, trajectory
@@ -20,11 +21,11 @@ def dynamics_table(mode: ModeSettings) -> pd.DataFrame:
     conserved = path["input_gain"] ** 2 - path["output_gain"] ** 2
     drift = (conserved - (mode.input_gain**2 - mode.output_gain**2)).abs().max()
     parts = [
-        curve("a", "theory", _TIMES, path["accuracy"]),
-        curve("a", "ideal", _TIMES, ideal_accuracy(mode, mode.duration)),
-        curve("b", "input_gain", _TIMES, path["input_gain"]),
-        curve("b", "output_gain", _TIMES, path["output_gain"]),
-        curve("c", "theory", _TIMES, path["leak"]),
+        points("a", "theory", x=_TIMES, value=path["accuracy"]),
+        points("a", "ideal", x=_TIMES, value=ideal_accuracy(mode, mode.duration)),
+        points("b", "input_gain", x=_TIMES, value=path["input_gain"]),
+        points("b", "output_gain", x=_TIMES, value=path["output_gain"]),
+        points("c", "theory", x=_TIMES, value=path["leak"]),
         findings({"Scalar mode: largest drift of the conserved a_i² - a_o²": drift}),
     ]
     reach = max(6 / mode.duration, 1.2 * abs(mode.leak))
@@ -33,7 +34,7 @@ def dynamics_table(mode: ModeSettings) -> pd.DataFrame:
         own = trajectory(
             mode.model_copy(update={"input_gain": 0.1, "output_gain": 0.1, "leak": leak}), _TIMES
         )
-        parts.append(curve("d", f"from B = {leak:.3g}", own["input_gain"], own["leak"]))
+        parts.append(points("d", f"from B = {leak:.3g}", x=own["input_gain"], value=own["leak"]))
     widest = 1.15 * max(part["x"].max() for part in parts if (part["panel"] == "d").all())
     a, leak = np.array(list(product(np.linspace(0, widest, 31), leaks))).T
     by_gain, by_leak = np.array(
@@ -42,7 +43,7 @@ def dynamics_table(mode: ModeSettings) -> pd.DataFrame:
             for x, b in zip(a, leak, strict=True)
         ]
     ).T
-    return pd.concat([*parts, curve("d", "flow", a, leak, dx=a * by_gain, dy=by_leak)])
+    return pd.concat([*parts, points("d", "flow", x=a, value=leak, dx=a * by_gain, dy=by_leak)])
 
 
 def sweep_table(mode: ModeSettings, setting: str, values: list[float]) -> pd.DataFrame:
@@ -51,5 +52,5 @@ def sweep_table(mode: ModeSettings, setting: str, values: list[float]) -> pd.Dat
     for value in values:
         own = mode.model_copy(update={setting: float(value)})
         accuracy, ideal = trajectory(own, _TIMES)["accuracy"], ideal_accuracy(own, own.duration)
-        parts.append(curve(setting, f"{value:g}", _TIMES, accuracy, ideal=ideal))
+        parts.append(points(setting, f"{value:g}", x=_TIMES, value=accuracy, ideal=ideal))
     return pd.concat(parts)

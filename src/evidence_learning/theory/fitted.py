@@ -5,7 +5,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from evidence_learning.analysis.figure_tables.panels import left_out
+from evidence_learning.analysis.figure_tables.panels import left_out, points
 from evidence_learning.analysis.measures.windows import spaced
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.scalar_mode import margins, output_moments
@@ -14,7 +14,7 @@ from evidence_learning.fitting.parameter_table import values_from_table
 from evidence_learning.models.builtin.ode import LearningOde
 from evidence_learning.models.mode_learning import stimulus_classes
 from evidence_learning.theory.identification import is_identified
-from evidence_learning.theory.rows import curve, findings
+from evidence_learning.theory.rows import findings
 from evidence_learning.theory.sessions import session_estimates
 
 _NO_LEAK = "Durations do not vary, so integration is not identified, and B is held at 0."
@@ -22,7 +22,7 @@ _EARLY_SHARE = 0.05
 
 
 class FittedOde:
-    """The ODE's fit to all trials, in the units of the user's strengths."""
+    """The ODE's fit to all trials, in the units of the user's evidence."""
 
     def __init__(self, model: LearningOde, trials: pd.DataFrame, parameters: pd.DataFrame) -> None:
         self._dataset = dataset = model.dataset
@@ -44,7 +44,7 @@ class FittedOde:
         self._sessions = session_estimates(trials, dataset, self._parameters.loc["lapse", "value"])
 
     def sensitivity_table(self) -> pd.DataFrame:
-        """The margin per unit of strength at the median duration, by model and by session."""
+        """The margin per unit of evidence at the median duration, by model and by session."""
         courses = {name: self._power_law(state)[0] for name, state in self._states.items()}
         return pd.concat(
             [*self._over_trials("sensitivity", courses), self._by_session("sensitivity")]
@@ -70,11 +70,11 @@ class FittedOde:
     def signature_table(self) -> pd.DataFrame:
         """The decision variable's mean (a, b) and variance (c) within a trial, early and late.
 
-        Each line is the median over participants. The variance does not depend on strength.
+        Each line is the median over participants. The variance does not depend on the evidence.
         """
         time = np.linspace(0, self._durations.max(), 61)
         size = self._trials["x1"].abs().to_numpy()
-        strengths = stimulus_classes(size, np.ones_like(size))[:, 0]
+        sizes = stimulus_classes(size, np.ones_like(size))[:, 0]
         state = self._states["ode"]
         last = state.groupby("participant")["trial"].transform("max")
         parts = []
@@ -91,10 +91,10 @@ class FittedOde:
             )
             mean = np.median(then[["signal"]].to_numpy() * moments[..., 0], axis=0)
             parts += [
-                curve(panel, f"{s:.3g}", time, s * mean, level=rank)
-                for rank, s in enumerate(strengths)
+                points(panel, f"{s:.3g}", x=time, value=s * mean, level=rank)
+                for rank, s in enumerate(sizes)
             ]
-            parts.append(curve("c", stage, time, np.median(moments[..., 1], axis=0)))
+            parts.append(points("c", stage, x=time, value=np.median(moments[..., 1], axis=0)))
         return pd.concat(parts)
 
     def _power_law(self, state: pd.DataFrame) -> tuple[NDArray, NDArray]:
@@ -117,7 +117,7 @@ class FittedOde:
         for participant, rows in self._trials.groupby("participant", sort=False).indices.items():
             shown = rows[spaced(len(rows))]
             parts += [
-                curve(panel, name, trial[shown], x[shown], participant=participant)
+                points(panel, name, x=trial[shown], value=x[shown], participant=participant)
                 for name, x in courses.items()
             ]
             if "truth" in courses:

@@ -6,7 +6,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from evidence_learning.theory.rows import curve, findings
+from evidence_learning.analysis.figure_tables.panels import points
+from evidence_learning.theory.rows import findings
 from evidence_learning.theory.settings import ModeSettings, NetworkSettings
 from evidence_learning.theory.task import draw_trials, ideal_accuracy
 
@@ -64,12 +65,12 @@ def nonlinear_table(mode: ModeSettings, settings: NetworkSettings, seed: int) ->
     kernel /= kernel.mean()
     return pd.concat(
         [
-            curve("a", "network", checks, learning),
-            curve("a", "ideal", checks, ideal[-1]),
-            curve("b", "network", time, accuracy),
-            curve("b", "ideal", time, ideal),
-            curve("c", "network", time, kernel),
-            curve("c", "ideal", time, 1.0),
+            points("a", "network", x=checks, value=learning),
+            points("a", "ideal", x=checks, value=ideal[-1]),
+            points("b", "network", x=time, value=accuracy),
+            points("b", "ideal", x=time, value=ideal),
+            points("c", "network", x=time, value=kernel),
+            points("c", "ideal", x=time, value=1.0),
             findings(
                 {
                     "Nonlinear network: largest gap to the ideal accuracy": np.abs(

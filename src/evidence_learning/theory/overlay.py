@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from evidence_learning.analysis.figure_tables.panels import points
 from evidence_learning.compute.scalar_mode import SQUARED_ERROR, output_moments
 from evidence_learning.errors import FitError
 from evidence_learning.theory.linear import (
@@ -14,7 +15,7 @@ from evidence_learning.theory.linear import (
     sampled_descent,
     task_correlations,
 )
-from evidence_learning.theory.rows import curve, findings
+from evidence_learning.theory.rows import findings
 from evidence_learning.theory.settings import ModeSettings, NetworkSettings
 from evidence_learning.theory.task import draw_trials
 from evidence_learning.theory.trajectory import trajectory
@@ -77,11 +78,14 @@ def overlay_table(mode: ModeSettings, settings: NetworkSettings, seed: int) -> p
     return pd.concat(
         [
             *(
-                curve(panel, name, run.index, run[panel])
+                points(panel, name, x=run.index, value=run[panel])
                 for name, run in runs.items()
                 for panel in "abc"
             ),
-            *(curve("d", f"mode {unit + 1}", exact.index, exact[unit]) for unit in range(units)),
+            *(
+                points("d", f"mode {unit + 1}", x=exact.index, value=exact[unit])
+                for unit in range(units)
+            ),
             findings(gaps),
         ]
     )

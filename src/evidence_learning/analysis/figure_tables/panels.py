@@ -12,9 +12,12 @@ NO_LEARNER = "No model with changing weights was fitted."
 _COLUMNS = ["panel", "series", "trial", "position", "value", "low", "high", "participants"]
 
 
-def points(panel: str, series: str, estimate: Estimate, **where: Any) -> pd.DataFrame:
-    """Rows for an estimate. Each keyword is a column that broadcasts to the estimate's shape."""
-    columns = {**where, **estimate.columns()}
+def points(panel: str, series: str, estimate: Estimate | None = None, **given: Any) -> pd.DataFrame:
+    """The rows of one series. Each keyword is a column, and all broadcast to one shape.
+
+    An `estimate` adds the columns of its value and interval.
+    """
+    columns = given if estimate is None else given | estimate.columns()
     flat = (array.ravel() for array in np.broadcast_arrays(*columns.values()))
     return pd.DataFrame({"panel": panel, "series": series, **dict(zip(columns, flat, strict=True))})
 

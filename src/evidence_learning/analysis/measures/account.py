@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from evidence_learning.compute.deferred import torch
-from evidence_learning.models.bounded_rational import rate_profile
-
-_ONSET_BOUNDS = (-10.0, 40.0)
+from evidence_learning.models.bounded_rational import ONSET_BOUNDS, rate_profile, steepness_bounds
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ def fit_account(observed: pd.DataFrame, ideal: pd.Series) -> Account:
     def profile_at(x: NDArray) -> NDArray:
         return rate_profile(samples, torch.tensor(x[0]).exp(), torch.tensor(x[1])).numpy()
 
-    bounds = np.array([np.log([0.1 / samples, 10]), _ONSET_BOUNDS])
+    bounds = np.array([np.log(steepness_bounds(samples)), ONSET_BOUNDS])
     starts = product(np.log([1 / samples, 10 / samples, 3]), [0.0, 3.0, 10.0])
     fits = [
         minimize(lambda x: unexplained(profile_at(x)), x, bounds=bounds, tol=1e-12) for x in starts

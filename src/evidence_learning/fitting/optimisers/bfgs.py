@@ -20,7 +20,8 @@ MAX_STEPS = 1000
 _TOLERANCE = 1e-8
 # Where rounding or a kink ends the line search, an expected gain below this still counts.
 _STALL_TOLERANCE = 1e-4
-# The same for a rough objective, and how many nats it may misjudge the gap between two minima by.
+# A search on a rough objective ends at the first of these gains. It goes on under the exact one if
+# it ended within the second, in nats, of the best search of its problem.
 _ROUGH_TOLERANCE, _ROUGH_MARGIN = 1e-3, 2.0
 _TIE = 1e-6
 _SUFFICIENT_DECREASE = 1e-4
@@ -50,8 +51,8 @@ def minimise(
 ) -> Minimum:
     """The best minimum of each problem. `curvature` is a positive definite guess at the Hessians.
 
-    Each row is a search, and `starts` rows in a row belong to one problem. No problem depends on
-    the others in its batch. A `rough` form of the objective leads the searches close to their
+    Each row is a search, and a problem has `starts` consecutive rows. No problem depends on the
+    others in its batch. A `rough` form of the objective leads the searches close to their
     minima first, and those that could still be best then go on under the objective itself.
     """
     active, bounds = torch.arange(len(start)), (lower, upper)

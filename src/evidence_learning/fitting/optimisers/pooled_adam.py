@@ -1,11 +1,8 @@
 """Fitting all participants together with Adam, for models whose loss is not smooth."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import torch
-from torch import Tensor
-from torch.optim.adam import adam
 
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
@@ -19,15 +16,6 @@ from evidence_learning.models.interface import Model, Values
 
 # Adam's step for each parameter, as a share of the parameter's declared scale.
 _STEP_SIZE = 0.1
-_ADAM_DEFAULTS: dict[str, Any] = {
-    "fused": True,
-    "beta1": 0.9,
-    "beta2": 0.999,
-    "eps": 1e-8,
-    "weight_decay": 0,
-    "amsgrad": False,
-    "maximize": False,
-}
 
 
 def fit_pooled_early(
@@ -55,12 +43,15 @@ def _run(
     position = {
         name: x.float().clamp(*bounds[name]).requires_grad_() for name, x in loss.start().items()
     }
-    moments = {name: torch.zeros(2, *x.shape) for name, x in position.items()}
+    adam = torch.optim.Adam(
+        [{"params": x, "lr": _STEP_SIZE * parameters[name].scale} for name, x in position.items()],
+        fused=True,
+    )
     for step in range(1, steps + 1):
         loss.backward(position)
+        adam.step()
         with torch.no_grad():
             for name, x in position.items():
-                _adam_step(x, moments[name], step, _STEP_SIZE * parameters[name].scale)
                 x.clamp_(*bounds[name])
         progress.advance(1)
         for index, case in enumerate(cases):
@@ -68,13 +59,6 @@ def _run(
                 reached = {k: x.detach().clone() for k, x in loss.values(position, index).items()}
                 status = torch.full_like(rows, _status(case, reached, step))
                 yield Solution(case, reached, status, torch.full_like(rows, step), stop=step)
-
-
-def _adam_step(x: Tensor, moments: Tensor, step: int, size: float) -> None:
-    """Torch's functional Adam. Its optimiser class would spend seconds importing a compiler."""
-    assert x.grad is not None
-    state: Any = [x], [x.grad], [moments[0]], [moments[1]], [], [torch.tensor(step - 1.0)]
-    adam(*state, lr=size, **_ADAM_DEFAULTS)
 
 
 def _status(case: Case, values: Values, step: int) -> Status:

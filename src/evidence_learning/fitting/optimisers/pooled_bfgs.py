@@ -12,9 +12,11 @@ from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.optimisers.search_space import (
     information,
+    on_bound,
     prior_precision,
     search_bounds,
     times_blocks,
+    to_search,
 )
 from evidence_learning.fitting.progress import Progress
 from evidence_learning.fitting.solution import Case, Solution, Status
@@ -35,28 +37,28 @@ def fit_pooled_smooth(
     progress, lengths = Progress(model.name, len(cases), "fits done"), sequences.lengths.double()
     for case in cases:
         loss, found = PooledLoss(model, sequences, [case]), []
+        # L-BFGS-B moves in coordinates in which each parameter's expected error is about 1.
+        roots = {
+            name: _covariance_root(p, lengths.sum() if p.shared else lengths.mean())[None]
+            for name, p in loss.parameters.items()
+        }
         for changes in model.starts():
-            found.append(_search(loss, loss.start(**changes), case, lengths, progress))
+            found.append(_search(loss, loss.start(**changes), case, roots, progress))
             values = found[-1][1].values
-            if not any(_on_bound(loss.parameters[x], values[x]) for x in model.shared_names):
+            if not any(_any_on_bound(loss.parameters[x], values[x]) for x in model.shared_names):
                 break
         yield min(found, key=lambda each: each[0])[1]
         progress.advance(1)
 
 
-def _on_bound(parameter: Parameter, value: Tensor) -> bool:
-    gap = torch.minimum(value - parameter.lower, parameter.upper - value)
-    return bool((gap < 1e-9 * parameter.scale).any())
+def _any_on_bound(parameter: Parameter, value: Tensor) -> bool:
+    position = to_search(parameter, value)
+    return bool(on_bound(position, *search_bounds(parameter), parameter.scale).any())
 
 
 def _search(
-    loss: PooledLoss, origin: Values, case: Case, lengths: Tensor, progress: Progress
+    loss: PooledLoss, origin: Values, case: Case, roots: Values, progress: Progress
 ) -> tuple[float, Solution]:
-    # L-BFGS-B moves in coordinates in which each parameter's expected error is about 1.
-    roots = {
-        name: _covariance_root(p, lengths.sum() if p.shared else lengths.mean())[None]
-        for name, p in loss.parameters.items()
-    }
     sizes = [x.numel() for x in origin.values()]
 
     def position_at(steps: NDArray) -> Values:
@@ -105,5 +107,6 @@ def _covariance_root(parameter: Parameter, trials: Tensor) -> Tensor:
     precision = prior_precision(parameter)
     curvature = precision + information(trials, parameter.scale) * torch.eye(precision.shape[2])
     if np.isfinite([parameter.lower, parameter.upper]).any():
-        return curvature.diagonal(0, 1, 2).rsqrt().diag_embed()  # mixing would tilt the bounds
+        # L-BFGS-B bounds each coordinate alone, so bounded elements may be scaled but not mixed.
+        return curvature.diagonal(0, 1, 2).rsqrt().diag_embed()
     return torch.linalg.cholesky(torch.linalg.inv(curvature))

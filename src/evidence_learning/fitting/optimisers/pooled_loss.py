@@ -11,8 +11,8 @@ from evidence_learning.fitting.likelihood import choice_nll, select_rows
 from evidence_learning.fitting.optimisers.search_space import (
     from_search,
     prior_centre,
+    prior_penalty,
     prior_precision,
-    times_blocks,
     to_search,
 )
 from evidence_learning.fitting.solution import Case
@@ -57,10 +57,9 @@ class PooledLoss:
         total = 0.0
         for name, (centre, precision) in self._priors.items():
             x = position[name]
-            deviation = x.detach().double() - centre
-            pull = times_blocks(deviation, precision)
-            x.grad = pull.to(x.dtype).contiguous()
-            total += (pull * deviation).sum().item() / 2
+            penalty, gradient = prior_penalty(x.detach().double(), centre, precision)
+            x.grad = gradient.to(x.dtype).contiguous()
+            total += penalty.sum().item()
         for chunk, batch in self._batches:
             nll = self._nll(position, chunk, batch)
             nll.backward()

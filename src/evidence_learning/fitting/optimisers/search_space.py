@@ -28,6 +28,12 @@ def search_bounds(parameter: Parameter) -> tuple[Tensor, Tensor]:
     return to_search(parameter, parameter.lower), to_search(parameter, parameter.upper)
 
 
+def on_bound(position: Tensor, lower: Tensor, upper: Tensor, scale: Tensor | float) -> Tensor:
+    """Whether each element is on one of its bounds, but for rounding in single precision."""
+    gap = torch.minimum(position - lower, upper - position)
+    return gap <= 1e-9 * scale + 1e-6 * position.abs()
+
+
 def prior_centre(parameter: Parameter) -> Tensor:
     """The prior's mean on the search scale."""
     default = float(parameter.log)
@@ -50,6 +56,16 @@ def times_blocks(values: Tensor, blocks: Tensor) -> Tensor:
         return (values.reshape(-1, blocks.shape[2]) @ blocks[0, 0]).view(values.shape)
     rows = values.reshape(len(blocks), -1, *blocks.shape[1:3]).transpose(1, 2)
     return (rows @ blocks).transpose(1, 2).reshape(values.shape)
+
+
+def prior_penalty(position: Tensor, centre: Tensor, precision: Tensor) -> tuple[Tensor, Tensor]:
+    """The negative log prior of each case's position [case, ...], and its gradient.
+
+    `precision` is [case, block, n, n].
+    """
+    deviation = position - centre
+    gradient = times_blocks(deviation, precision)
+    return (gradient * deviation).reshape(len(position), -1).sum(1) / 2, gradient
 
 
 def information(trials: Tensor, scale: Tensor | float) -> Tensor:

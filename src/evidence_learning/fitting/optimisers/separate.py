@@ -15,6 +15,7 @@ from evidence_learning.fitting.optimisers.search_space import (
     from_search,
     information,
     prior_centre,
+    prior_penalty,
     prior_precision,
     search_bounds,
     to_search,
@@ -128,9 +129,7 @@ def _objective(
     """The negative log posterior of each search's participant on its training folds."""
 
     def objective(position: Tensor, searches: Tensor) -> tuple[Tensor, Tensor]:
-        deviation = position - layout.centre
-        gradient = (precision[searches] @ deviation[..., None])[..., 0]
-        value = (deviation * gradient).sum(1) / 2
+        value, gradient = prior_penalty(position, layout.centre, precision[searches, None])
         for chunk in chunks(sequences, len(searches), by_sample=model.holds_samples):
             batch = Batch(sequences, rows[searches[chunk]], train[searches[chunk]])
             x = position[chunk].detach().requires_grad_()

@@ -1,4 +1,18 @@
-"""D-GBML: the weights themselves follow the gradient of each trial's error (Eq. 4)."""
+"""D-GBML (Eq. 4): the weights themselves follow the gradient of each trial's error.
+
+    p_t = P(right on trial t) = sigmoid(w_t . x_t + b)
+    w_{t+1} = (1 - lambda) w_t + alpha (y_t - p_t) x_t
+
+    x_t     the trial's S samples, divided by the data's RMS
+    y_t     the correct side: 1, 0, or 0.5 for a tie. Without feedback the weights only decay
+    w_1     `initial_weights`
+    alpha   `learning_rate`
+    lambda  `decay`
+    b       `bias`
+
+The prior on w_1 is the penalty `strength / 2 (roughness |w''|^2 + |w - mean w|^2)`, with the mean
+weight N(0, SD 5). b is N(0, SD 2). alpha is flat up to `max_rate` / S, and lambda to `max_decay`.
+"""
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor

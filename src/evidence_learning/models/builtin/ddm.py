@@ -1,4 +1,28 @@
-"""The pulse accumulator of Brunton, Botvinick and Brody (2013), with all nine parameters."""
+"""The pulse accumulator of Brunton, Botvinick and Brody (2013), with all nine parameters.
+
+    a_0 ~ N(0, initial_variance)
+    a_s = exp(leak dt) a_{s-1} + C_s x_s + noise, and it sticks once it reaches +-bound
+    Var(noise) = accumulator_variance (exp(2 leak dt) - 1) / (2 leak) + sensory_variance (C_s x_s)^2
+    C_1 = 1,  C_{s+1} = 1 - (1 - adaptation C_s) exp(-dt / adaptation_time)
+    P(right) = (1 - lapse) P(a > bias after the last sample) + lapse / 2
+
+    x_s   sample s of S, divided by the data's RMS
+    a_s   the accumulator
+    C_s   the gain that adaptation leaves for sample s
+    dt    the seconds between samples, so that a trial lasts T = S dt
+
+Priors at strength 1: `leak` is N(0, SD 2 / T), and `bias` is N(0, SD sqrt(S)). The others are
+log-normal:
+
+                          median      SD of the log
+    initial_variance      1           2
+    bound                 2 sqrt(S)   1
+    accumulator_variance  0.5 / dt    2
+    sensory_variance      0.5         2
+    adaptation            1           0.5
+    adaptation_time       3 dt        1.5
+    lapse                 0.05        1.5
+"""
 
 from __future__ import annotations
 
@@ -83,7 +107,7 @@ class PulseAccumulator(Model):
         bound = values["bound"]
         constants = torch.stack([bound, values["bias"].clamp(-bound, bound), retained], 1)
         course = Accumulator(mean, variance, constants.to(dtype), batch.sample_count)
-        # A search needs only its training trials.
+        # A search scores only the trials whose choices it sees, so the others are skipped.
         right = upper_probability(course, nodes, batch.response != 0 if nodes else None).double()
         lapses = values["lapse"][:, None]
         return torch.logit((1 - lapses) * right + lapses / 2, eps=1e-6)
@@ -105,7 +129,7 @@ class PulseAccumulator(Model):
         internal = values["initial_variance"][:, None, None] * torch.exp(2 * leak * step)
         internal = internal + one_step * (remaining**2).sum(2, keepdim=True)
         sensory = values["sensory_variance"][:, None, None] * effect**2
-        # Clicks all have one size, so one trial's variance then stands for every trial's.
+        # Clicks all have size 1, so trials of equal length all have the first one's variance.
         sizes = evidence[..., :1] if self.dataset.clicks and not self.dataset.ragged else evidence
         variance = torch.baddbmm(internal.to(evidence), sensory.to(evidence), sizes**2)
         return effect.to(evidence) @ evidence, variance, leak.exp().flatten()

@@ -1,7 +1,22 @@
-"""Dynamic divisive normalisation (Keung, Hagen and Wilson 2020).
+"""Dynamic divisive normalisation (Keung, Hagen and Wilson 2020), with one Euler step per sample.
 
-The authors weight sample s by `(sigma / tau_R) (shape_s + mu)`. Their sigma and mu trade off along
-a long ridge, so the search runs over the mean and the SD of those weights instead.
+    tau_R dR_j/dt = -R_j + C_j / (1 + G),  for each side j
+    tau_G dG/dt = -G + omega (R_left + R_right)
+    shape_s = exp(-(S - s + 1) dt / tau_R) / (1 + G_s)
+    w_s = (sigma / tau_R) (shape_s + mu)
+    P(right) = sigmoid(sum_s w_s x_s + b)
+
+    x_s           sample s of S, divided by the data's RMS. Samples are dt seconds apart
+    C_j           the size of the current sample if it favours side j, and otherwise 0
+    R_j, G        the activity of side j's pool, and the inhibition that both share
+    tau_R, tau_G  `tau_r` and `tau_g`, their time constants
+    b             `bias`
+
+sigma and mu trade off along a long ridge. So the search runs over the mean and the SD of the
+weights, `mean_weight` and `weight_sd`, and sigma and mu are reported from those.
+
+Priors: `mean_weight` is N(0, SD 5), `weight_sd` is half-normal with precision S strength, and b is
+N(0, SD 2). log tau_R and log tau_G are N(log(S dt), SD 2), and log omega is N(log 5, SD 3).
 """
 
 from pydantic import Field, NonNegativeFloat
@@ -38,7 +53,7 @@ class DivisiveNormalisation(Model):
                 start=0.3 / samples**0.5,
                 scale=0.1 / samples**0.5,
                 lower=0.0,
-                prior_precision=strength * samples,  # the other models' penalty on unevenness
+                prior_precision=strength * samples,  # equals `lr`'s penalty on |w - mean w|^2
                 evidence_power=-1,
             ),
             "tau_r": log_normal(duration, 2, prior_on, times),

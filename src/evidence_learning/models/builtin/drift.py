@@ -1,6 +1,25 @@
 """History, with weights and a bias that drift smoothly and never see an error.
 
-Each is the sum of a part that the group shares and a part for each participant.
+It is the control for error-driven learning: all that a learner could gain without it.
+
+    P(right on trial t) = sigmoid(w_t . x_t + b_t + sum_l (c[l] r_{t-l} + a[l] s_{t-l}))
+    w_t = w + sum_k W[k] f_k(t)
+    b_t = b + sum_k B[k] f_k(t)
+    f_k(t) = sqrt(2) cos(pi k (u + sqrt(u)) / 2),  k = 1 to `components`
+
+    x_t   the trial's S samples, divided by the data's RMS
+    u     how far trial t is through the longest participant's trials, from 0 to 1
+    r, s  a choice and a correct side: +1 right, -1 left, and 0 if missing, held out or tied
+    w, W  `weights` and `weight_course`
+    b, B  `bias` and `bias_course`
+    c, a  `past_choices` and `past_answers`, for lags l = 1 to 5
+
+Each parameter but b is the sum of a participant's own part and a shared one, named `group_...`.
+
+Priors: both parts of w have the penalty of `lr`, `strength / 2 (roughness |w''|^2 + |w - mean|^2)`,
+and the mean of the own part has an SD of about 0.5. W[k] has k^2 times that penalty and B[k] the
+precision k^2 strength, as for a random walk. The shared w, W and B take a tenth of the strength.
+At strength 30, c[l] and a[l] have SD 0.5 / l (shared) and 0.15 / l (own). b is N(0, SD 2).
 """
 
 from dataclasses import replace

@@ -1,4 +1,18 @@
-"""`drift`, plus weights that follow each trial's error (Eq. 4). At rate 0 it is `drift`."""
+"""`drift`, plus weights that follow each trial's error (Eq. 4). At rate 0 it is `drift`.
+
+    p_t = P(right on trial t) = sigmoid(z_t + v_t . x_t)
+    v_{t+1} = (1 - lambda) v_t + alpha rho (y_t - p_t) x_t,  v_1 = 0
+
+    z_t     the log-odds of `drift`: drifting weights and bias, and the last five trials
+    x_t     the trial's S samples, divided by the data's RMS
+    y_t     the correct side: 1, 0, or 0.5 for a tie. Without feedback v only decays
+    alpha   `learning_rate`, shared by all participants
+    lambda  `decay`, also shared
+    rho     `relative_rate`, the participant's own
+
+The parameters of z_t have the priors of `drift`. log rho is N(0, SD 0.5) at every strength. alpha
+is flat up to `max_rate` / S, and lambda up to `max_decay`.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,16 @@
-"""A psychometric function that moves exponentially from its first form to its last."""
+"""A psychometric function that moves exponentially from its first form to its last.
+
+    P(right on trial t) = lapse / 2 + (1 - lapse) Phi(sensitivity_t (T / T_0)^exponent_t x + bias)
+    sensitivity_t = final + (initial - final) exp(-(t - 1) / time_constant), and likewise exponent_t
+
+    x    the mean of the trial's samples, divided by the data's RMS
+    T    the trial's duration, and T_0 the median one. If they do not vary, the exponent is 0
+    Phi  the normal distribution function
+
+Priors at strength 1, with n trials per participant: the initial and final sensitivities are
+N(0, SD 30), the exponents are N(0.25, SD 1), log `time_constant` is N(log(n / 3), SD 3),
+`bias` is N(0, SD 2), and log `lapse` is N(log 0.05, SD 1.5).
+"""
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor, torch

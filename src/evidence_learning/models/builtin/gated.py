@@ -1,9 +1,26 @@
-"""The bounded-rational account (Eq. 9) as a learner fitted to choices. It is not in the paper."""
+"""The bounded-rational account (Eq. 9) as a learner fitted to choices. It is not in the paper.
+
+    p_t = P(right on trial t) = sigmoid(w_t . x_t + b)
+    w_{t+1}[i] = (1 - lambda) w_t[i] + alpha g[i] (y_t - p_t) x_t[i]
+    g[i] = IG[i] sigmoid(tau i - c), scaled to mean 1
+
+    x_t     the trial's S samples, divided by the data's RMS
+    y_t     the correct side: 1, 0, or 0.5 for a tie. Without feedback the weights only decay
+    IG[i]   the information that click i gives about the click rate (Eq. 7)
+    w_1     `initial_weight`, the same at every position
+    alpha   `learning_rate`
+    lambda  `decay`
+    tau, c  `gate_steepness` and `gate_onset` (Eq. 8)
+    b       `bias`
+
+Priors at strength 1: w_1 is N(0, SD 5), b is N(0, SD 2), log tau is N(log(10 / S), SD 1.5) and c is
+N(0, SD 5). alpha is flat up to `max_rate` / S, and lambda up to `max_decay`.
+"""
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor
 from evidence_learning.compute.scan import Scanned
-from evidence_learning.models.bounded_rational import rate_profile
+from evidence_learning.models.bounded_rational import ONSET_BOUNDS, rate_profile, steepness_bounds
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import flat_weight, side_bias
 from evidence_learning.models.learner import LearnerSettings, learn_weights
@@ -23,14 +40,14 @@ class GatedLearner(Model):
     rate_profile = "bump"
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
-        samples = self.dataset.samples
+        samples, (earliest, latest) = self.dataset.samples, ONSET_BOUNDS
         return {
             "initial_weight": flat_weight(samples, strength),
             "learning_rate": self.settings.learning_rate(samples),
             "decay": self.settings.decay(),
-            "gate_steepness": log_normal(10 / samples, 1.5, strength, (0.1 / samples, 10)),
+            "gate_steepness": log_normal(10 / samples, 1.5, strength, steepness_bounds(samples)),
             "gate_onset": Parameter(
-                2.0, scale=1.0, lower=-10, upper=40, prior_precision=strength / 5**2
+                2.0, scale=1.0, lower=earliest, upper=latest, prior_precision=strength / 5**2
             ),
             "bias": side_bias(strength, free=self.settings.side_bias),
         }

@@ -1,7 +1,20 @@
 """The poster's learner, for evidence that is seen sample by sample.
 
-The sample at time t has weight `a_i a_o exp(B (T - t))`, and only the output noise is unseen. A and
-c are measured from the stimuli. Time is in units of the longest trial, and evidence in units of c.
+    P(right on trial t) = lapse / 2 + (1 - lapse) Phi(k sum_s exp(B (T - T_s)) x_s / c + bias)
+    d(theta)/dt = eta d(mean of Phi(m) over the trials) / d(theta),  theta = a_i, a_o, B
+    m = (A / c) k g / sqrt(k^2 q + 1),  g = (exp(B T) - 1) / B,  q = (exp(2 B T) - 1) / (2 B)
+
+    x_s   the sample at time T_s, in a trial that ends at T. The longest trial lasts 1
+    A, c  the signal and the noise in the evidence, measured from the participant's stimuli
+    k     the product of the input and output gains, a_i = a_o. It starts at `initial_gain`
+    B     the leak, which starts at `initial_leak`. With one sample it is held at 0
+    eta   `learning_rate`
+
+The samples are known, so only the output's noise is left to make a choice uncertain.
+
+Priors at strength 1, with n trials per participant: log `initial_gain` is N(log 0.3, SD 2.5),
+`initial_leak` is N(0, SD 5), log eta is N(log(10 / n), SD 3),
+`bias` is N(0, SD 2), and log `lapse` is N(log 0.05, SD 1.5).
 """
 
 import numpy as np

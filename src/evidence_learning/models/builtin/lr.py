@@ -1,4 +1,14 @@
-"""Logistic regression: each participant keeps one set of weights (Eq. 1)."""
+"""Logistic regression (Eq. 1): each participant keeps one set of weights, and never learns.
+
+    P(right on trial t) = sigmoid(w . x_t + b)
+
+    x_t   the trial's samples, divided by the data's RMS
+    w     `weights`, one for each sample position
+    b     `bias`
+
+The prior on w is the penalty `strength / 2 (roughness |w''|^2 + |w - mean w|^2)`, where w'' are its
+second differences over position. The mean weight is N(0, SD 5), and b is N(0, SD 2).
+"""
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor, torch

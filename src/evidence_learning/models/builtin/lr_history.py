@@ -1,4 +1,14 @@
-"""Logistic regression, with the last five choices and correct sides."""
+"""Logistic regression, with the last five choices and correct sides.
+
+    P(right on trial t) = sigmoid(w . x_t + b + sum_l (c[l] r_{t-l} + a[l] s_{t-l})),  l = 1 to 5
+
+    x_t   the trial's samples, divided by the data's RMS
+    r, s  a choice and a correct side: +1 right, -1 left, and 0 if missing, held out or tied
+    w, b  `weights` and `bias`
+    c, a  `past_choices` and `past_answers`
+
+w and b have the priors of `lr`. c[l] and a[l] are N(0, SD (30 / strength)^(1/4) 0.2 / l).
+"""
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor

@@ -1,4 +1,27 @@
-"""The network learner: it gives the weights, and its input layer learns (Eq. 5 and 6)."""
+"""N-GBML (Eq. 5 and 6): a network gives the weights, and its input layer learns from errors.
+
+    w_t = W_out^T relu(W_t^T e) + b_out
+    p_t = P(right on trial t) = sigmoid(w_t . x_t + b)
+    W_{t+1}[k] = (1 - lambda[k]) W_t[k] - alpha[k] dL_t / dW_t[k]
+
+    x_t     the trial's S samples, divided by the data's RMS
+    L_t     the cross-entropy of p_t with the correct side; 0 without feedback
+    e       the participant's `embedding`, followed by a 1
+    W_1     `input_weights`, with `input_bias` as its last row. It has a row k for each element of e
+    W_out   `output_weights`, with each position's column times its `output_scale`
+    b_out   `output_bias`
+    alpha   `learning_rate`
+    lambda  `decay`
+    b       `bias`
+
+Only e and b are a participant's own, but each participant's copy of W learns separately.
+
+b_out has the prior of `lr`'s weights: `strength / 2 (roughness |w''|^2 + |w - mean w|^2)`. The rows
+of W_1 have that penalty on the weights that they give through the starting W_out, plus a unit
+normal prior, around 0 for `input_weights` and around 1 for `input_bias`. `output_weights` are
+pulled toward their start with precision 30 strength, and log `output_scale` is smooth and near 0.
+e is N(0, SD 1), and b is N(0, SD 2). alpha is flat up to `max_rate` / S, and lambda to `max_decay`.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -49,18 +72,19 @@ class NetworkLearner(Model):
         generator = torch.Generator().manual_seed(self.seed)
         neutral = _neutral_output_weights(hidden, samples)
         prior_on = float(strength > 0)
-        # The other models' prior on weights, as the hidden units see it.
+        # The smoothness prior of `lr`, on the weights that the hidden units give at the start.
         through_output = (
             neutral @ kernel_precision(samples, strength, settings.roughness) @ neutral.T
         )
         hidden_precision = through_output + prior_on * torch.eye(hidden)
         each_dimension: dict[str, Any] = {"shape": (embedding + 1,), "shared": True}
         return {
+            # These act once in each participant's weights, so the penalty counts once for each.
             "input_weights": Parameter(
                 start=0.01 * torch.randn(embedding, hidden, generator=generator),
                 scale=0.03,
                 shape=(embedding, hidden),
-                prior_precision=participants * hidden_precision,  # each participant pays for it
+                prior_precision=participants * hidden_precision,
                 shared=True,
             ),
             "embedding": Parameter(

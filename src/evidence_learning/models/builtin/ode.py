@@ -1,8 +1,24 @@
-"""The poster's learner, for one strength and one duration per trial.
+"""The poster's learner, for one value of evidence and one duration per trial.
+
+    P(right on trial t) = lapse / 2 + (1 - lapse) Phi(m(x, T) + bias)
+    m(x, T) = A x k g / sqrt(c^2 k^2 q + 1),  k = a_i a_o
+    g = (exp(B T) - 1) / B,  q = (exp(2 B T) - 1) / (2 B)
+    d(theta)/dt = eta d(mean of Phi(m(|x|, T)) over the stimuli) / d(theta),  theta = a_i, a_o, B
+
+    x, T  the mean of the trial's samples, divided by the data's RMS, and its duration
+    A, c  `signal`, and the noise in the evidence
+    k     the product of the input and output gains. It starts at `initial_gain`
+    B     the leak, which starts at `initial_leak`
+    eta   `learning_rate`
 
 Choices show only the product a_i a_o, and A only relative to c, so a_i = a_o and c = 1. They show
 B only if durations vary, and otherwise it is held at 0. Even then they hardly show its sign, as
 B and -B give a trained mode the same accuracy at every duration. So B starts at or below 0.
+
+Priors at strength 1, with n trials per participant and a median duration of T_0: log A is
+N(log(2 / sqrt(T_0)), SD 2), log `initial_gain` is N(log 0.3, SD 2.5), `initial_leak` is
+N(0, SD 5 / T_0), log eta is N(log(10 / n), SD 3),
+`bias` is N(0, SD 2), and log `lapse` is N(log 0.05, SD 1.5).
 """
 
 from dataclasses import replace
