@@ -5,12 +5,9 @@ import math
 import numba
 import numpy as np
 import pytest
-import torch
-from support import everyone, prepare, static_cohort
 
 from evidence_learning.compute.compiling import compiled
 from evidence_learning.compute.lanes import own_lane, sum_over_lanes
-from evidence_learning.compute.leaky_sum import leaky_sum
 
 
 @numba.njit
@@ -43,17 +40,6 @@ def test_lanes_keep_their_array_alive():
         return result[0, 0], other.sum()
 
     assert total(20) == (8, 7 * 160)
-
-
-@pytest.mark.parametrize("align", ["start", "end"])
-def test_the_leaky_sum_and_its_gradient_on_unequal_trials(align):
-    table = static_cohort(np.ones(5), 2, 61).drop(range(55, 61))
-    table.loc[::3, ["x4", "x5"]] = np.nan
-    batch = everyone(prepare(table, "lr", timing={"align": align})[1])
-    retained = torch.linspace(0.5, 1.2, 122, dtype=torch.float64).view(2, 61).requires_grad_()
-    later = batch.present.sum(2, keepdim=True) - batch.present.cumsum(2)
-    both = leaky_sum(retained, batch), (retained[..., None] ** later * batch.evidence).sum(2)
-    torch.testing.assert_close(*((x, torch.autograd.grad(x.sin().sum(), retained)) for x in both))
 
 
 def test_another_lane_count_does_not_get_the_cached_code(tmp_path):

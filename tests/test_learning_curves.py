@@ -13,6 +13,7 @@ from evidence_learning.data.columns import is_error
 from evidence_learning.data.published import psytrax
 from evidence_learning.data.source import DataSettings
 from evidence_learning.errors import InputError
+from evidence_learning.models.builtin.integrator import leaky_sum
 from evidence_learning.simulation.monkeys import simulate_monkeys
 from evidence_learning.theory.fitted import FittedOde
 from evidence_learning.theory.identification import identified_parameters
@@ -177,3 +178,14 @@ def test_real_mice_learn_and_the_ode_predicts_them_better_than_a_static_function
     )
     some = mice[mice["participant"].isin(mice["participant"].unique()[1:5])]
     assert mean_nll(cross_validate("ode", some)) < mean_nll(cross_validate("static", some)) - 0.005
+
+
+@pytest.mark.parametrize("align", ["start", "end"])
+def test_the_leaky_sum_and_its_gradient_on_unequal_trials(align):
+    table = static_cohort(np.ones(5), 2, 61).drop(range(55, 61))
+    table.loc[::3, ["x4", "x5"]] = np.nan
+    batch = everyone(prepare(table, "lr", timing={"align": align})[1])
+    retained = torch.linspace(0.5, 1.2, 122, dtype=torch.float64).view(2, 61).requires_grad_()
+    later = batch.present.sum(2, keepdim=True) - batch.present.cumsum(2)
+    both = leaky_sum(retained, batch), (retained[..., None] ** later * batch.evidence).sum(2)
+    torch.testing.assert_close(*((x, torch.autograd.grad(x.sin().sum(), retained)) for x in both))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -26,10 +25,10 @@ def trial_blocks(sequences: Sequences, row: int) -> TrialBlocks:
     """One participant's trials, as `Batch.per_participant` asks for them."""
     length = int(sequences.lengths[row])
     evidence, present = (x[row, :length].numpy() for x in (sequences.evidence, sequences.present))
-    if not present[:, -1].all():  # some trial ends before the last position
-        evidence = np.take_along_axis(evidence, present.argsort(1, kind="stable"), 1)
-    blocks = np.pad(evidence, [(0, -length % LANES), (0, 0)]).reshape(-1, LANES, evidence.shape[1])
-    counts = np.pad(present.sum(1), (0, -length % LANES)).reshape(-1, LANES)
+    counts, samples = np.pad(present.sum(1), (0, -length % LANES)), evidence.shape[1]
+    padded = np.zeros((len(counts), samples))
+    padded[np.arange(samples) >= samples - counts[:, None]] = evidence[present]
+    blocks, counts = padded.reshape(-1, LANES, samples), counts.reshape(-1, LANES)
     return TrialBlocks(np.ascontiguousarray(blocks.mT), counts.astype(float))
 
 
@@ -38,9 +37,3 @@ def run_blocks(loop: Callable, blocks: list[TrialBlocks], inputs: Tensor, *resul
     arrays: Any = [x.detach().numpy() for x in (inputs, *results)]
     for own, *rest in zip(blocks, *arrays, strict=True):
         loop(*own, *rest)
-
-
-def by_block(values: Tensor) -> Tensor:
-    """[row, block, lane] from [row, trial], on the CPU."""
-    padded = torch.nn.functional.pad(values.cpu(), (0, -values.shape[1] % LANES))
-    return padded.unflatten(1, (-1, LANES)).contiguous()
