@@ -49,16 +49,15 @@ def test_the_results_audit_as_intact_until_a_setting_changes(tmp_path):
         assert any("seed has changed" in problem for problem in audit(copy / RESULTS).problems)
 
 
-def test_the_audit_imports_no_torch_beyond_what_the_config_does():
+def test_the_audit_imports_no_torch():
     code = f"""
 import sys
 from pathlib import Path
 from evidence_learning.config import Config
 Config.from_files([{str(STORED / "config.yaml")!r}], {{}}).by_key()
-before = "torch" in sys.modules
 from evidence_learning.command.main import main
 assert main(["audit", {str(STORED / RESULTS)!r}]) == 0
-assert ("torch" in sys.modules) == before
+assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 

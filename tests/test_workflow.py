@@ -190,12 +190,11 @@ def test_a_changed_notebook_refits_nothing(checkout):
     assert jobs == ["Drawing figure2", f"Writing {CONFIG.folder}/summary.html"]
 
 
-def test_changed_model_code_refits_that_model_alone(checkout):
+def test_changed_model_code_refits_that_model_and_its_relatives_alone(checkout):
     with checkout.edited("src/evidence_learning/models/builtin/drift.py", "# edited\n"):
-        assert refitted(checkout.planned(*QUICK)) == {"drift"}
-    # Nothing imports a model's file, so the same holds for the others.
-    for path in ROOT.glob("src/evidence_learning/[mf]*/**/*.py"):
-        assert not re.search(r"^from evidence_learning.models.builtin", path.read_text(), re.M)
+        assert refitted(checkout.planned(*QUICK)) == {"drift", "drift_learner"}
+    with checkout.edited("src/evidence_learning/analysis/claims/feedback.py", "# edited\n"):
+        assert refitted(checkout.planned(*QUICK)) == set()
 
 
 def test_the_audit_passes_and_traces_a_figure_to_its_source(checkout, results):
@@ -213,7 +212,7 @@ def test_the_audit_passes_and_traces_a_figure_to_its_source(checkout, results):
 def test_the_report_holds_captioned_figures_and_tables(checkout):
     checkout.snakemake("--report", "report.html", *QUICK)
     page = (checkout.folder / "report.html").read_text()
-    for part in ("figure3.png", "comparison.csv", "answers the central question"):
+    for part in ("figure3.png", "comparison.csv", "says whether the participants learn"):
         assert part in page
 
 

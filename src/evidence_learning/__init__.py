@@ -7,13 +7,14 @@ if TYPE_CHECKING:
     from evidence_learning.api import cross_validate, fit, simulate
     from evidence_learning.data.readers.read import read_trials
     from evidence_learning.errors import InputError
-    from evidence_learning.models.interface import Model, Parameter
+    from evidence_learning.models.interface import Model, ModelSettings, Parameter
     from evidence_learning.study import Study
 
 __version__ = "0.1.0.dev0"
 __all__ = [
     "InputError",
     "Model",
+    "ModelSettings",
     "Parameter",
     "Study",
     "cross_validate",
@@ -25,6 +26,7 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "Model": "models.interface",
+    "ModelSettings": "models.interface",
     "Parameter": "models.interface",
     "Study": "study",
     "read_trials": "data.readers.read",

@@ -27,8 +27,9 @@ class Lineup(NamedTuple):
         left_out = {name: why for name, kind in types.items() if (why := kind.why_not(dataset))}
         fitted = [name for name in types if name not in left_out]
         if left_out and not fitted:
-            reason = next(iter(left_out.values()))
-            raise InputError(f"None of the models applies to these data. {reason}")
+            name, reason = next(iter(left_out.items()))
+            others = ", and neither does any other" * (len(left_out) > 1)
+            raise InputError(f"Model '{name}' does not apply to these trials{others}. {reason}")
         learners = [x for x in fitted if types[x].needs_feedback and types[x].has_weights()]
         learner = min(learners, key=lambda x: types[x].rate_profile != "free", default=None)
         return cls(fitted, left_out, learner, types[learner].rate_profile if learner else "")

@@ -63,6 +63,10 @@ class Study:
     def _begin(self, config: Config, recording: Recording) -> None:
         prepared = prepare(recording, config.cleaning, config.timing, config.cross_validation)
         self._hold(config, prepared, recording.origin)
+        # A user's faulty model is refused before any other is fitted. Built-in ones have tests.
+        for name in self.lineup.fitted:
+            if config.entry(name) != name:
+                self.fits.check(name)
 
     def _hold(self, config: Config, prepared: Prepared, origin: Origin) -> None:
         self.config, self.origin = config, origin

@@ -52,7 +52,7 @@ if IN_CHECKOUT and DeploymentMethod.CONDA in workflow.deployment_settings.deploy
 onstart:
     if not workflow.touch:
         with plain_errors():
-            if workflow.local_exec:
+            if workflow.local_exec and CONFIG.fit.device != "cpu":
                 choose_device(CONFIG.fit.device)
             RUN.start()
 

@@ -7,7 +7,7 @@ uncertainty. Fits to disjoint groups are independent, and together cost one more
 import pandas as pd
 import torch
 
-from evidence_learning.compute.sequences import CPU, Sequences
+from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.final import final_fits
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.models.interface import Model
@@ -16,7 +16,7 @@ GROUPS = 10
 
 
 def group_weights(
-    model: Model, trials: pd.DataFrame, selection: pd.DataFrame, device: torch.device = CPU
+    model: Model, trials: pd.DataFrame, selection: pd.DataFrame, device: torch.device | str = "cpu"
 ) -> pd.DataFrame:
     """Weights on every trial, with the `group` in whose fit the participant took part.
 
@@ -26,11 +26,16 @@ def group_weights(
     tables = []
     for group in range(min(GROUPS, len(participants))):
         members = participants[group::GROUPS]
-        dataset = model.dataset.model_copy(update={"participants": members})
+        own_trials = trials[trials["participant"].isin(members)]
+        # The rest of the description stays the cohort's, so that all groups share one unit.
+        size = {
+            "participants": members,
+            "trials": len(own_trials),
+            "most_trials": int(own_trials.groupby("participant").size().max()),
+        }
+        dataset = model.dataset.model_copy(update=size)
         own = type(model)(model.name, model.settings, dataset, model.seed + 1 + group)
-        sequences = Sequences.from_trials(
-            trials[trials["participant"].isin(members)], dataset, device
-        )
+        sequences = Sequences.from_trials(own_trials, dataset, device)
         tables.append(
             final_fits(own, sequences, selection, [ALL_TRIALS]).weights.assign(group=group + 1)
         )

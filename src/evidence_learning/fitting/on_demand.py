@@ -7,6 +7,7 @@ import pandas as pd
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.fitting.groups import group_weights
+from evidence_learning.fitting.model_checks import check_model
 from evidence_learning.fitting.nested import NestedFit
 from evidence_learning.fitting.tables import FitTables
 from evidence_learning.models.interface import Model
@@ -16,7 +17,7 @@ class Fits:
     """`selections` may be filled in beforehand, to spare a model its inner fits."""
 
     def __init__(self, models: dict[str, Model], trials: pd.DataFrame, device: str) -> None:
-        self._models, self._trials, self._device = models, trials, choose_device(device)
+        self._models, self._trials, self._device = models, trials, device
         self.selections: dict[str, pd.DataFrame] = {}
         self.held_out = cache(lambda name: self._nested(name).held_out())
         self.all_trials = cache(lambda name: self._nested(name).all_trials())
@@ -25,7 +26,8 @@ class Fits:
         """A table of `FitTables`, or `group_weights`, as the workflow stores it."""
         model = self._models[name]
         if table == "group_weights":
-            return group_weights(model, self._trials, self._nested(name).selection, self._device)
+            selection = self._nested(name).selection
+            return group_weights(model, self._trials, selection, choose_device(self._device))
         if table == "predictions":
             return self.held_out(name).predictions
         if table in ("weights", "simulations"):
@@ -33,9 +35,14 @@ class Fits:
         both = [self.held_out(name), self.all_trials(name)]
         return getattr(FitTables.join(both, model.dataset.participants), table)
 
+    def check(self, name: str) -> None:
+        """Refuse a model that cannot be scored fairly."""
+        model = self._models[name]
+        check_model(model, Sequences.from_trials(self._trials, model.dataset))
+
     def _nested(self, name: str) -> NestedFit:
         model = self._models[name]
-        sequences = Sequences.from_trials(self._trials, model.dataset, self._device)
+        sequences = Sequences.from_trials(self._trials, model.dataset, choose_device(self._device))
         nested = NestedFit(model, sequences, self.selections.get(name))
         self.selections[name] = nested.selection
         return nested

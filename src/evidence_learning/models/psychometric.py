@@ -1,11 +1,9 @@
-"""What the models of one strength and one duration per trial share."""
+"""What the models of one value of evidence and one duration per trial share."""
 
 from abc import abstractmethod
 
-import torch
-from torch import Tensor
-
 from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.kernel_prior import side_bias
@@ -26,15 +24,15 @@ def response_parameters(strength: float) -> dict[str, Parameter]:
 
 
 class Psychometric(Model):
-    """A choice driven by the trial's strength: the mean of its samples."""
+    """A choice driven by the mean of the trial's samples."""
 
     @abstractmethod
     def sensitivity(self, values: Values, batch: Batch, duration: Tensor) -> Tensor:
-        """[row, trial]: the margin per unit of strength, if the trials lasted `duration`."""
+        """[row, trial]: the margin per unit of evidence, if the trials lasted `duration`."""
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
         sensitivity = self.sensitivity(values, batch, batch.duration)
-        return probit_logits(sensitivity * batch.strength, values)
+        return probit_logits(sensitivity * batch.mean_evidence, values)
 
 
 def power_law(dataset: Dataset, strength: float, prefix: str = "") -> dict[str, Parameter]:

@@ -1,16 +1,27 @@
 """The poster's learner, for evidence that is seen sample by sample.
 
-The sample at time t has weight `a_i a_o exp(B (T - t))`, and only the output noise is unseen. A and
-c are measured from the stimuli. Time is in units of the longest trial, and evidence in units of c.
+    P(right on trial t) = lapse / 2 + (1 - lapse) Phi(k sum_s exp(B (T - T_s)) x_s / c + bias)
+    d(theta)/dt = eta d(mean of Phi(m) over the trials) / d(theta),  theta = a_i, a_o, B
+    m = (A / c) k g / sqrt(k^2 q + 1),  g = (exp(B T) - 1) / B,  q = (exp(2 B T) - 1) / (2 B)
+
+    x_s   the sample at time T_s, in a trial that ends at T. The longest trial lasts 1
+    A, c  the signal and the noise in the evidence, measured from the participant's stimuli
+    k     the product of the input and output gains, a_i = a_o. It starts at `initial_gain`
+    B     the leak, which starts at `initial_leak`. With one sample it is held at 0
+    eta   `learning_rate`
+
+The samples are known, so only the output's noise is left to make a choice uncertain.
+
+Priors at strength 1, with n trials per participant: log `initial_gain` is N(log 0.3, SD 2.5),
+`initial_leak` is N(0, SD 5), log eta is N(log(10 / n), SD 3),
+`bias` is N(0, SD 2), and log `lapse` is N(log 0.05, SD 1.5).
 """
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from evidence_learning.compute.batch import Batch
-from evidence_learning.compute.leaky_sum import leaky_sum
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.models.interface import Model, Parameter, Values
 from evidence_learning.models.mode_learning import (
@@ -23,8 +34,6 @@ from evidence_learning.models.psychometric import probit_logits, response_parame
 
 
 class Integrator(Model):
-    holds_samples = False
-
     def parameters(self, strength: float) -> dict[str, Parameter]:
         learning = learning_parameters(
             self.dataset, strength, duration=1, free_leak=self.dataset.samples > 1
@@ -47,6 +56,14 @@ class Integrator(Model):
         )
         summed = leaky_sum(torch.exp(leak / self.dataset.samples), batch)
         return probit_logits(gain * summed / torch.tensor(noise)[:, None], values)
+
+
+def leaky_sum(retained: Tensor, batch: Batch) -> Tensor:
+    """[row, trial]: the sum of the samples, each times `retained` for every later sample."""
+    total = torch.zeros_like(retained)
+    for sample, present in zip(batch.evidence.unbind(2), batch.present.unbind(2), strict=True):
+        total = sample.addcmul(total, retained if present.all() else retained.where(present, 1))
+    return total
 
 
 def _task(sequences: Sequences, row: int) -> tuple[float, NDArray]:

@@ -1,7 +1,34 @@
-"""Logistic regression, as the paper's baseline without learning."""
+"""Logistic regression (Eq. 1): each participant keeps one set of weights, and never learns.
 
-from evidence_learning.models.regression import LogisticRegression
+    P(right on trial t) = sigmoid(w . x_t + b)
+
+    x_t   the trial's samples, divided by the data's RMS
+    w     `weights`, one for each sample position
+    b     `bias`
+
+The prior on w is the penalty `strength / 2 (roughness |w''|^2 + |w - mean w|^2)`, where w'' are its
+second differences over position. The mean weight is N(0, SD 5), and b is N(0, SD 2).
+"""
+
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor, torch
+from evidence_learning.models.interface import Model, Parameter, Values
+from evidence_learning.models.kernel_prior import KernelSettings, kernel, side_bias
 
 
-class PlainRegression(LogisticRegression):
-    pass
+class LogisticRegression(Model):
+    settings_type = KernelSettings
+    settings: KernelSettings
+    holds_samples = False
+
+    def parameters(self, strength: float) -> dict[str, Parameter]:
+        return {
+            "weights": kernel(self.dataset.samples, strength, self.settings.roughness),
+            "bias": side_bias(strength, free=self.settings.side_bias),
+        }
+
+    def logits(self, values: Values, batch: Batch) -> Tensor:
+        from evidence_learning.compute.weighing import weigh
+
+        constant = torch.ones(batch.sequences.evidence.shape[1], 1, dtype=torch.float64)
+        return weigh(values["weights"][:, None], constant, batch) + values["bias"][:, None]
