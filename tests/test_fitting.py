@@ -242,7 +242,7 @@ def test_a_model_that_would_overwrite_the_data_is_stopped(tmp_path):
 def test_the_drift_learner_finds_a_short_memory_that_its_first_start_misses(real_file):
     data = Config.from_files([WORKFLOW / "config/hyafil2023-humans.yaml"], {}).data
     real_file(data.download.cached_as)
-    model, sequences = prepare(data.read(), "drift_learner")
+    model, sequences = prepare(data.read().trials, "drift_learner")
     (both,) = solve(model, sequences, [Case(0b11111, 30.0)])
     model.starts = lambda: [{}]
     (first,) = solve(model, sequences, [Case(0b11111, 30.0)])

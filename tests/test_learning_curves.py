@@ -170,7 +170,7 @@ def test_a_pickle_with_the_wrong_digest_is_never_opened(tmp_path, monkeypatch):
 
 def test_real_mice_learn_and_the_ode_predicts_them_better_than_a_static_function(real_file):
     real_file("psytrax/DAP069_data.npy")
-    mice = DataSettings(published="psytrax-mice").read()
+    mice = DataSettings(published="psytrax-mice").read().trials
     assert (mice["participant"].nunique(), len(mice)) == (26, 133_545)
     own = mice.groupby("participant")
     assert [1 - is_error(end).mean() for end in (own.head(300), own.tail(300))] == pytest.approx(
