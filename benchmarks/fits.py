@@ -85,7 +85,9 @@ def _psytrack_weights(trials: pd.DataFrame) -> np.ndarray:
 
 def trajectory_fit(quick: bool) -> Iterator[Match]:
     try:
-        sample = Config.from_files([WORKFLOW / "config/keung2019-sample.yaml"], {}).data.read()
+        sample = (
+            Config.from_files([WORKFLOW / "config/keung2019-sample.yaml"], {}).data.read().trials
+        )
     except InputError as error:
         print(f"trajectory_fit is skipped. {error}")
         return

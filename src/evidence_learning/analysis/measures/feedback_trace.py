@@ -82,7 +82,7 @@ class _Follower:
         # If the task's rule or stimuli persist, so do the updates, and a participant who only
         # keeps up with them would pass for a learner. But that looks the same backward in time.
         persistent = _is_noticeable(np.column_stack([np.vecdot(updates, x) for x in learned]))
-        leaning = self._surprise_beyond_bias(nudge, both_ways=persistent)[:, None] * self.readout
+        leaning = self._surprise(nudge, both_ways=persistent)[:, None] * self.readout
 
         terms = np.zeros((observer.trial[-1] + 1, len(MEMORIES)))
         effects = np.empty((2, count, len(MEMORIES)))
@@ -100,13 +100,15 @@ class _Follower:
         effect = observer.unexplained(effects[0])
         return Trace(terms, observer.variance @ (effect * effects[1]), effect.std(0))
 
-    def _surprise_beyond_bias(self, nudge: NDArray, *, both_ways: bool) -> NDArray:
-        """A nudge may also move the side bias, which is no change in the weights."""
+    def _surprise(self, nudge: NDArray, *, both_ways: bool) -> NDArray:
+        """Less what a nudged side bias and a slowly changing gain explain."""
         pulls = [
             self._past(nudge, memory, backward=backward)
             for memory in (1, *MEMORIES[:2])
             for backward in {False, both_ways}
         ]
+        drive = self.observer.evidence @ self.observer.weights
+        pulls.append(drive[:, None] * cosines(self.observer.trial))
         variance = self.observer.variance.clip(min=1e-9)
         pulled = self.observer.unexplained(np.hstack(pulls))
         return variance * residual(self.observer.surprise / variance, pulled, variance)

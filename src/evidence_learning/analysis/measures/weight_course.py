@@ -66,7 +66,10 @@ class WeightCourse:
     @classmethod
     def of(cls, observer: Observer) -> Self:
         """Fit each kind of change by one Newton step from the fixed observer."""
-        trial, variance, surprise = observer.trial, observer.variance, observer.surprise
+        trial, variance = observer.trial, observer.variance
+        # Firth's term. Without it, choices look more sensitive wherever the null is freer.
+        leverage = variance * np.vecdot(observer.whitened, observer.whitened)
+        surprise = observer.surprise + leverage * (0.5 - observer.p)
         shapes, time = smooth_shapes(len(observer.task)), clock(trial)[:, None]
         directions, emphasis = _directions(observer, shapes)
         shaped, starts = observer.evidence @ shapes, block_starts(trial)
