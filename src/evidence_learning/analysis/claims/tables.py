@@ -6,13 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from evidence_learning.analysis.claims.effects import ALPHA, Effect, Units
+from evidence_learning.analysis.claims.effects import Effect, Units
 from evidence_learning.analysis.claims.fragility import is_fragile
 from evidence_learning.analysis.claims.verdicts import (
-    INCONCLUSIVE,
     NOT_APPLICABLE,
-    NOT_SUPPORTED,
-    SUPPORTED,
     Families,
     Judged,
     judge,
@@ -42,7 +39,12 @@ class Verdicts:
 
     def group(self) -> pd.DataFrame:
         """One row per claim, which shows the weakest of its measures."""
-        return pd.DataFrame(map(self._group_row, judge(self._families)))
+        own = {
+            name: [x.effect for x in each.values() if not np.isnan(x.effect.p)]
+            for name, each in self._own.items()
+        }
+        judged = judge(self._families, own=own)
+        return pd.DataFrame(self._group_row(x, own.get(x.claim.name, [])) for x in judged)
 
     def by_participant(self) -> pd.DataFrame:
         """One row per participant and claim, from that participant's trials."""
@@ -78,9 +80,8 @@ class Verdicts:
             for label in self._participants
         )
 
-    def _group_row(self, judged: Judged) -> dict[str, object]:
+    def _group_row(self, judged: Judged, own: list[Effect]) -> dict[str, object]:
         claim, effect, verdict, reason = judged.claim, judged.effect, judged.verdict, judged.reason
-        own = [x.effect for x in self._own.get(claim.name, {}).values() if not np.isnan(x.effect.p)]
         showing = sum(each.holds for each in own)
         scope = extent = ""
         if verdict != NOT_APPLICABLE:
@@ -91,9 +92,6 @@ class Verdicts:
             extent = "This is about this one participant, and no one else."
         elif own:
             extent = f"This is about these {effect.n} participants only. It shows in {showing}."
-            opposed = any(not each.agrees and each.p < ALPHA for each in own)
-            if (verdict == SUPPORTED and opposed) or (verdict == NOT_SUPPORTED and showing):
-                verdict, reason = INCONCLUSIVE, "The participants disagree."
         return {
             "claim": claim.name,
             "statement": claim.statement,

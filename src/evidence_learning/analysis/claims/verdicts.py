@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evidence_learning.analysis.claims.effects import ALPHA, Claim, Effect, Units, weakest
+from evidence_learning.analysis.measures.statistics import MIN_PARTICIPANTS
 
 SUPPORTED, NOT_SUPPORTED = "supported", "not supported"
 INCONCLUSIVE, NOT_APPLICABLE = "inconclusive", "not applicable"
@@ -25,11 +26,16 @@ class Judged(NamedTuple):
     reason: str
 
 
-def judge(families: Families, participant: Any = None) -> list[Judged]:
-    """The verdicts for the group or, by the same rules, for one participant."""
+def judge(
+    families: Families, participant: Any = None, own: dict[str, list[Effect]] | None = None
+) -> list[Judged]:
+    """The verdicts for the group or, by the same rules, for one participant.
+
+    `own` has each participant's effect by claim, so that a few who disagree get no joint verdict.
+    """
     units = None if participant is None else [participant]
     found = {
-        each.claim.name: each
+        each.claim.name: _unless_split(each, (own or {}).get(each.claim.name, []))
         for family, claims in families.items()
         for each in _judge_family(family, claims, units)
     }
@@ -74,6 +80,16 @@ def _verdict(effect: Effect, adjusted: float) -> tuple[str, str]:
         return NOT_SUPPORTED, f"The data exclude an effect of {effect.smallest_effect:+.2g}."
     bound = effect.low if np.signbit(effect.smallest_effect) else effect.high
     return INCONCLUSIVE, f"The data are too few to tell: the effect could reach {bound:+.2g}."
+
+
+def _unless_split(group: Judged, own: list[Effect]) -> Judged:
+    against = {
+        SUPPORTED: any(not each.agrees and each.p < ALPHA for each in own),
+        NOT_SUPPORTED: any(each.holds for each in own),
+    }
+    if group.effect.n < MIN_PARTICIPANTS and against.get(group.verdict):
+        return group._replace(verdict=INCONCLUSIVE, reason="The participants disagree.")
+    return group
 
 
 def _in_step(own: Judged, found: dict[str, Judged]) -> Judged:

@@ -43,8 +43,7 @@ def account_figure(model: str, updates: Updates | None) -> tuple[pd.DataFrame, p
     samples = observed.shape[1]
     if samples < _FEWEST_POSITIONS:
         return _without_account(f"Fitting a gate needs {_FEWEST_POSITIONS} sample positions.")
-    # Changes this small beside the weights are rounding, and a gate fitted to them means nothing.
-    if not (observed.abs() > 1e-6 * updates.largest_weight).any(axis=None):
+    if not updates.learns:
         return _without_account("The fitted learner does not learn from its errors.")
 
     account = fit_account(observed, updates.ideal_gradient(["level"]))
