@@ -69,6 +69,10 @@ def test_the_workflow_and_the_python_interface_agree(results):
     expected = cross_validate("d_gbml", simulate(**CONFIG.simulation.model_dump()))
     found = pd.read_parquet(results / "predictions.parquet").query("model == 'd_gbml'")
     np.testing.assert_allclose(found["p"], expected["p"], atol=1e-4)
+    study = Study(simulate(**CONFIG.simulation.model_dump()), models=["lr", "d_gbml"])
+    ours = study.comparison().drop(columns="note").set_index("model")
+    theirs = read_csv(results / "comparison.csv").set_index("model").loc[ours.index, ours.columns]
+    pd.testing.assert_frame_equal(ours, theirs, atol=1e-6, check_dtype=False)
 
 
 @pytest.mark.parametrize(

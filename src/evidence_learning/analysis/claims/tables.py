@@ -40,7 +40,7 @@ class Verdicts:
     def group(self) -> pd.DataFrame:
         """One row per claim, which shows the weakest of its measures."""
         own = {
-            name: [x.effect for x in each.values() if not np.isnan(x.effect.p)]
+            name: [x.effect for x in each.values() if x.effect.n]
             for name, each in self._own.items()
         }
         judged = judge(self._families, own=own)
@@ -91,7 +91,8 @@ class Verdicts:
         elif own and effect.n == 1:
             extent = "This is about this one participant, and no one else."
         elif own:
-            extent = f"This is about these {effect.n} participants only. It shows in {showing}."
+            extent = f"This is about these {effect.n} participants only."
+            extent += f" Tested alone, {showing} of them show it."
         return {
             "claim": claim.name,
             "statement": claim.statement,
