@@ -104,7 +104,7 @@ class _Kernels:
 
         scale = max(self._mean_weight**2, 1e-12)
         on_change, on_mean = crossed(self._weights) / scale, -crossed(self._changes) / scale
-        name = f"change in {name} / mean weight, first to last trial"
+        name = f"trend in {name} / mean weight, over all trials"
         values = np.vecdot(on_change, self._changes)
         shape = self._measure(name, values, on_mean, on_change, expected, SMALLEST_SHARE)
         mean = self._linear("", average, 0 * average, RISES)
