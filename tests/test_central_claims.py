@@ -12,6 +12,7 @@ from support import static_cohort
 from evidence_learning import Study, read_trials
 from evidence_learning.analysis.measures.adaptive import correction_trials, staircase_memory
 from evidence_learning.analysis.measures.logistic import logistic, logistic_with_lapses
+from evidence_learning.analysis.measures.observer import Observer
 from evidence_learning.analysis.measures.windows import leaky_past
 from evidence_learning.config import Config
 from evidence_learning.data.columns import evidence_matrix, is_error
@@ -80,6 +81,15 @@ def test_a_small_bias_does_not_show_in_large_data(kind, participants, trials):
     assert "supported" not in set(
         claims(cohort(kind, participants, trials)).loc[CENTRAL, "verdict"]
     )
+
+
+def test_the_fixed_observer_converges_for_sharp_subjects_who_often_guess():
+    study = Study(cohort("hebbian_with_lapses", participants=3, trials=40_000), models=[])
+    for _, own in study.trials.groupby("participant"):
+        observer = Observer.fit(own, study.dataset)
+        assert 0.02 < observer.p.min() < observer.p.max() < 0.98
+        # At the peak, the evidence says nothing more about the choices.
+        assert np.abs(observer.surprise @ observer.evidence).max() < 5
 
 
 def test_the_rate_and_the_memory_are_recovered_in_any_unit():

@@ -16,15 +16,23 @@ def logistic(
     """The coefficients of a ridge logistic regression, and their precision matrix."""
     penalty = np.broadcast_to(ridge, design.shape[1])
     coefficients = np.zeros(design.shape[1]) if start is None else start
+
+    def loss(values: NDArray) -> float:
+        log_odds = design @ values
+        return np.logaddexp(0, log_odds).sum() - side @ log_odds + penalty @ values**2 / 2
+
+    current = loss(coefficients)
     for _ in range(_MAX_STEPS):
         p = expit(design @ coefficients)
         precision = gram(design, p * (1 - p)) + np.diag(penalty)
         score = (side - p) @ design - penalty * coefficients
         step = np.linalg.solve(precision, score)
-        # A full step can overshoot where the sides are nearly separable.
-        coefficients = coefficients + step / max(1, np.sqrt(np.mean((design @ step) ** 2)) / 2)
         if step @ score < _TOLERANCE:
-            break
+            return coefficients + step, precision
+        # A full step can overshoot, and never come back, where a few lapses defy a steep curve.
+        while (reached := loss(coefficients + step)) > current and step @ score > 1e-12:
+            step /= 2
+        coefficients, current = coefficients + step, reached
     return coefficients, precision
 
 
