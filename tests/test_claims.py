@@ -103,9 +103,10 @@ def test_kernel_claims(first, last, supported):
     assert np.flatnonzero(found == "supported").tolist() == supported
 
 
-@pytest.mark.parametrize(("power", "expected"), [(0.2, "supported"), (4, "not supported")])
-def test_change_comes_early_only_if_it_does(power, expected):
-    course = FLAT / 2 + np.outer(np.linspace(0, 1, 400) ** power, BUMP)
+@pytest.mark.parametrize(("early", "expected"), [(True, "supported"), (False, "not supported")])
+def test_change_comes_early_only_if_it_does(early, expected):
+    left = np.exp(-np.arange(400) / 70)
+    course = FLAT / 2 + np.outer(1 - left if early else left[::-1], BUMP)
     found = Study(static_cohort(course, 40, 400), models=[]).verdicts().set_index("claim")
     assert found.loc["change_comes_early", "verdict"] == expected
 
