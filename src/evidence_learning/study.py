@@ -75,19 +75,19 @@ class Study:
 
     def verdicts(self) -> pd.DataFrame:
         """`claims.csv`. With `models=[]`, the claims that need no model."""
-        return self.labelled(self.claims.group())
+        return self._labelled(self.claims.group())
 
     def participant_verdicts(self) -> pd.DataFrame:
         """`claims_by_participant.csv`."""
-        return self.labelled(self.claims.by_participant())
+        return self._labelled(self.claims.by_participant())
 
     def comparison(self) -> pd.DataFrame:
         """`comparison.csv`."""
         if not self.lineup.fitted:
             raise InputError("There is nothing to compare: `models` is empty.")
-        return self.labelled(comparison(self.scores, self._final_fits))
+        return self._labelled(comparison(self.scores, self._final_fits))
 
-    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table, saying whether its data are simulated."""
         return table.assign(simulated=self.dataset.simulated)
 

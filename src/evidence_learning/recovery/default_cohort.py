@@ -15,6 +15,7 @@ from evidence_learning.analysis.measures.updates import Updates
 from evidence_learning.analysis.measures.weight_course import Coefficients, KernelCourse, half_ramps
 from evidence_learning.config import Config
 from evidence_learning.data.columns import sample_names
+from evidence_learning.fitting.groups import GROUPS
 from evidence_learning.recovery.calibration import against_truth
 from evidence_learning.recovery.plan import DEFAULT_COHORT
 from evidence_learning.recovery.studies import study_of
@@ -31,7 +32,6 @@ _PUT_IN = [
     "rt_rises_with_difficulty",
     "learning_explains_history",
 ]
-_GROUPS = 10
 
 
 def judge_default_cohorts(
@@ -62,7 +62,7 @@ def truth_of(study: Study, weights: NDArray) -> dict[str, bool | None]:
     table = study.trials[["participant", "trial"]].join(
         pd.DataFrame(weights.reshape(-1, samples), columns=sample_names(samples, "w"))
     )
-    table["group"] = pd.factorize(table["participant"])[0] % _GROUPS
+    table["group"] = pd.factorize(table["participant"])[0] % GROUPS
     window = study.config.analysis.kernel_length(trials, samples)
     claims = [
         *kernel_claims(courses, np.ones(samples, bool), 1.0),

@@ -28,13 +28,13 @@ SMALLEST_RISE = 0.2
 
 _CHANGE = (WEIGHTS_CHANGE, "The weights change over trials.")
 _RISES = ("sensitivity_rises", "Sensitivity to the evidence rises over trials.")
-_TOO_FEW = "No participant has enough trials with varied choices."
+NO_COURSES = "No participant has enough trials with varied choices."
 
 
 def weights_change(courses: dict[str, WeightCourse]) -> Claim:
     """Slow changes in the size or shape of the weights, in any direction."""
     if not courses:
-        return Claim(*_CHANGE, note=_TOO_FEW)
+        return Claim(*_CHANGE, note=NO_COURSES)
     note = "Drift, fatigue and learning all count."
     return Claim(*_CHANGE, [_SlowChange(courses)], note, implied_by=(ERROR_DRIVEN, _RISES[0]))
 
@@ -42,7 +42,7 @@ def weights_change(courses: dict[str, WeightCourse]) -> Claim:
 def sensitivity_rises(courses: dict[str, WeightCourse]) -> Claim:
     """A steady rise in the weight on the evidence that the task rewards."""
     if not courses:
-        return Claim(*_RISES, note=_TOO_FEW)
+        return Claim(*_RISES, note=NO_COURSES)
     own = [course.sensitivity for course in courses.values()]
     measure = Mean(
         "change in log-odds per SD of evidence, first to last trial",

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from evidence_learning.analysis.claims.change import WEIGHTS_CHANGE
+from evidence_learning.analysis.claims.change import NO_COURSES, WEIGHTS_CHANGE
 from evidence_learning.analysis.claims.effects import FALLS, RISES, Claim, Effect, Mean, Units
 from evidence_learning.analysis.claims.shapes import TOO_FEW_FOR_BUMP, bump_height, rise_to_middle
 from evidence_learning.analysis.measures.observer import smooth_shapes
@@ -32,8 +32,7 @@ _EARLY = partial(_ON_CHANGE, "change_comes_early", "Most of the change in the we
 def kernel_claims(courses: dict[str, KernelCourse], common: NDArray, unit: float) -> list[Claim]:
     """`common` marks the sample positions that enough trials have. `unit` is the evidence's RMS."""
     if not courses:
-        reason = "No participant has enough trials with varied choices."
-        return [claim(note=reason) for claim in (_ENDS, _GROWS, _TURNS, _TILTS, _EARLY)]
+        return [claim(note=NO_COURSES) for claim in (_ENDS, _GROWS, _TURNS, _TILTS, _EARLY)]
     kernels = _Kernels(courses, common, unit)
     # Each row is one position's weight, so a linear summary of them gives its own coefficients.
     each, count = np.eye(len(common))[:, common], int(common.sum())

@@ -24,10 +24,8 @@ class Kernels:
     course: NDArray
     """[participant, time, position], up to the median participant's last trial."""
     first: NDArray
-    """[participant, position], for those in `with_ends`."""
+    """[participant, position], for those with enough trials for two separate ends."""
     last: NDArray
-    with_ends: list[str]
-    """The participants with enough trials for two separate ends."""
     window: int
     """Trials in `first` and in `last`."""
 
@@ -40,9 +38,8 @@ class Kernels:
         course = by_participant(windows[sliding].assign(trial=time + 1), weights[sliding])
         first, last = (weights[windows["kind"] == end] for end in ("first", "last"))
         length = int(windows["length"].iloc[0])
-        labels = list(windows.loc[windows["kind"] == "first", "participant"])
         centres = window_centres(starts - 1, length)
-        return cls("regression", centres, course, first, last, labels, length)
+        return cls("regression", centres, course, first, last, length)
 
     @classmethod
     def from_learner(cls, model: str, weights: pd.DataFrame, window: int) -> Self:
@@ -53,8 +50,7 @@ class Kernels:
         first = np.array([each[:window].mean(0) for each in own])
         last = np.array([each[-window:].mean(0) for each in own])
         reach = median_length(weights)
-        labels = list(weights["participant"].unique()[lengths >= 2 * window])
-        return cls(model, np.arange(reach) + 1, course[:, :reach], first, last, labels, window)
+        return cls(model, np.arange(reach) + 1, course[:, :reach], first, last, window)
 
     @property
     def position(self) -> NDArray:
