@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeInt, field_validator, model_validator
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.config_files import read_layers
 from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.design import Design
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
 from evidence_learning.data.source import DataSettings
 from evidence_learning.fitting.settings import FitSettings
@@ -58,6 +59,7 @@ class Config(Settings, coerce_numbers_to_str=True):
     model_settings: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     """Each model's own settings, under its name."""
     data: DataSettings = DataSettings()
+    design: Design = Design()
     simulation: CohortSettings = CohortSettings()
     timing: Timing = Timing()
     cleaning: CleaningSettings = CleaningSettings()
