@@ -1,8 +1,11 @@
-# The paper's own analysis: its five models, no priors, no added side bias, and rates and decays of
-# either sign. Give it after another config. It writes to results/<study>-as-published.
+# The paper's own analysis: its five models, no priors, no added side bias, rates and decays of
+# either sign, and either response rewarded on a tie. Give it after another config. It writes to
+# results/<study>-as-published.
 version: 1
 variant: as-published
 models: [lr, dn, ddm, d_gbml, n_gbml]
+cleaning:
+  ties: rewarded
 model_settings:
   lr: {prior_strengths: [0], side_bias: false}
   dn: {prior_strengths: [0]}

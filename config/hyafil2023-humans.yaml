@@ -14,3 +14,5 @@ data:
     valid: valid  # 0 where `resp` holds a 0 that is no response
 timing:
   sample_interval: 1  # the file has no times, so fitted time constants are in samples
+design:
+  evidence: samples

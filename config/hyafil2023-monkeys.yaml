@@ -13,3 +13,5 @@ data:
     evidence: stimulus_*
 timing:
   sample_interval: 1  # the file has no times, so fitted time constants are in samples
+design:
+  evidence: samples

@@ -9,3 +9,5 @@ data:
     cached_as: keung2019/regs_test.mat
 cleaning:
   max_trials: 600
+design:
+  evidence: samples

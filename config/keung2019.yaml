@@ -7,3 +7,5 @@ data:
   # path: regs.mat    # to use a file that you downloaded yourself
 cleaning:
   max_trials: 600
+design:
+  evidence: samples

@@ -39,3 +39,5 @@ recovery:
   power_cohorts: 1
   models: [lr, lr_history]
   parameters_only: []
+design:
+  evidence: samples

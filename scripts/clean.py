@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from evidence_learning.data.design import Design
 from evidence_learning.data.prepared import prepare
 from evidence_learning.data.recording import Recording
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
@@ -17,6 +18,7 @@ with job(snakemake) as work:
         CleaningSettings(**work.settings["cleaning"]),
         Timing(**work.settings["timing"]),
         FoldSettings(**work.settings["cross_validation"]),
+        Design(**work.settings["design"]),
     )
     dataset.save(snakemake.output.dataset)
     trials.to_parquet(snakemake.output.trials, row_group_size=50_000)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.design import Design
 from evidence_learning.data.prepared import prepare
 from evidence_learning.data.recording import Origin, Recording
 from evidence_learning.data.settings import CleaningSettings, Timing
@@ -22,6 +23,8 @@ with job(snakemake) as work:
         monkeys = simulate_monkeys(**work.settings["theory.monkeys"], seed=seed)
         origin = Origin(source=f"Simulated monkeys that learn by the ODE, seed {seed}")
         recording = Recording(monkeys, origin)
-        trials, _, dataset = prepare(recording, CleaningSettings(), Timing(), dataset.folds)
+        trials, _, dataset = prepare(
+            recording, CleaningSettings(), Timing(), dataset.folds, Design()
+        )
     trials.to_parquet(snakemake.output.trials)
     dataset.save(snakemake.output.dataset)

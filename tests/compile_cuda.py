@@ -14,8 +14,8 @@ from evidence_learning.compute.lanes_cuda import for_gpu
 from evidence_learning.compute.scan_kernels import Form, scan_loops
 
 # The number of axes of each argument, negative for indices. 0 is a flag.
-FORWARD = (-2, -2, 4, -1, 3, 3, 2, 3, 2, 2, 2, 4, 4, 4, 0)
-ADJOINT = (-2, -2, 4, -1, 3, 3, 2, 4, 4, 4, 2, 3, 3, 2, 3, 2)
+FORWARD = (-2, -2, 4, -1, 3, 3, 2, 3, 2, 3, 2, 2, 4, 4, 4, 0)
+ADJOINT = (-2, -2, 4, -1, 3, 3, 2, 3, 4, 4, 4, 2, 3, 3, 2, 3, 2, 3)
 CARD = SimpleNamespace(compute_capability=(9, 0))
 
 
@@ -29,6 +29,8 @@ with patch("numba.cuda.dispatcher.get_current_device", return_value=CARD):
         (Form(1, 100, 100, 32, False, True, 1), np.float64),
         (Form(1, 20, 20, 32, False, True, 32), np.float64),
         (Form(9, 1, 20, 32, True, True, 1), np.float32),
+        (Form(1, 20, 20, 32, False, True, 32, scheduled=True), np.float64),
+        (Form(9, 1, 20, 32, True, True, 1, scheduled=True), np.float32),
         (Form(9, 1, 20, 32, True, False, 1), np.float32),
     ]:
         for loop, axes in zip(scan_loops(form, real), (FORWARD, ADJOINT), strict=True):

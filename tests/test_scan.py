@@ -104,15 +104,16 @@ def random_learners(random, rows, trials, dimensions, units, samples):
     ]
 
 
-@settings(max_examples=30)
+@settings(max_examples=40)
 @given(
     sizes=st.tuples(st.sampled_from([1, 3, 19]), st.integers(1, 60)),
     # Each shape of state is compiled anew.
     state=st.sampled_from([(1, 1, 0), (1, 20, 0), (3, 5, 3), (2, 33, 23)]),
     learns=st.booleans(),
+    scheduled=st.booleans(),
     seed=st.integers(0, 1000),
 )
-def test_compiled_and_torch_forms_agree(sizes, state, learns, seed):
+def test_compiled_and_torch_forms_agree(sizes, state, learns, scheduled, seed):
     (rows, trials), (_, units, samples) = sizes, state
     random = np.random.default_rng(seed)
     start, rate, decay, offset, output = inputs = random_learners(random, *sizes, *state)
@@ -122,12 +123,14 @@ def test_compiled_and_torch_forms_agree(sizes, state, learns, seed):
         torch.tensor(random.choice([0, 0.5, 1, np.nan], (rows, trials))),
     )
     probe = torch.tensor(random.normal(size=(rows, trials)))
+    schedule = torch.tensor(random.uniform(0.01, 1, (rows, trials, 3)), requires_grad=True)
+    given = {"output": output if samples else None, "schedule": schedule if scheduled else None}
 
     def run(compiled):
         learner = (start, rate if learns else None, decay, offset, stimuli)
-        found = scan(*learner, output=output if samples else None, compiled=compiled)
+        found = scan(*learner, **given, compiled=compiled)
         logits = found.logits()
-        gradients = torch.autograd.grad(logits, inputs, probe, materialize_grads=True)
+        gradients = torch.autograd.grad(logits, [*inputs, schedule], probe, materialize_grads=True)
         return logits, found.drive(), gradients
 
     torch.testing.assert_close(run(True), run(False))

@@ -61,7 +61,9 @@ class Study:
         return study
 
     def _begin(self, config: Config, recording: Recording) -> None:
-        prepared = prepare(recording, config.cleaning, config.timing, config.cross_validation)
+        prepared = prepare(
+            recording, config.cleaning, config.timing, config.cross_validation, config.design
+        )
         self._hold(config, prepared, recording.origin)
         # A user's faulty model is refused before any other is fitted. Built-in ones have tests.
         for name in self.lineup.fitted:

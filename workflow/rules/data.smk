@@ -32,7 +32,7 @@ checkpoint clean:
     conda:
         ENVIRONMENT
     params:
-        recipe=recipe("clean", "cleaning", "cross_validation", "timing"),
+        recipe=recipe("clean", "cleaning", "cross_validation", "timing", "design"),
     message:
         "Cleaning the trials"
     script:

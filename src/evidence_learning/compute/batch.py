@@ -11,6 +11,7 @@ from evidence_learning.compute.cache import Cache
 from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.sequences import EVERY_FOLD, RESPONSES, Sequences
 from evidence_learning.compute.stimuli import Stimuli
+from evidence_learning.data.columns import TIE
 
 Result = TypeVar("Result")
 
@@ -108,7 +109,40 @@ class Batch:
     @property
     def target(self) -> Tensor:
         """[row, trial]: the correct side: 1 for right, 0 for left, 0.5 for a tie, NaN if none."""
-        return self._take("target")
+        return self.target_as(torch.float64)
+
+    def target_as(self, dtype: torch.dtype) -> Tensor:
+        """The target in another precision. A rewarded tie takes the choice, if that is visible."""
+        target = self._take("target", dtype)
+        if not self.sequences.ties_rewarded:
+            return target
+        return target + (target == TIE) * self.response.to(dtype) / 2
+
+    @property
+    def regressors(self) -> Tensor:
+        """[row, trial, regressor]: those of `design.regressors`, centred and at unit SD."""
+        return self._take("regressors")
+
+    @property
+    def trial_in_session(self) -> Tensor:
+        """[row, trial]: how many trials of the same session came before."""
+        return self._take("trial_in_session")
+
+    @property
+    def before_break(self) -> Tensor:
+        """[row, trial]: whether the next trial begins a new session."""
+        return self._take("before_break")
+
+    def column(self, name: str, level: object = None) -> Tensor:
+        """[row, trial]: one of the user's own columns, with NaN for an empty cell.
+
+        With a `level`, it is 1 where the column has that value, and otherwise 0.
+        """
+        sequences = self.sequences
+        everyone = sequences.stimulus_cache.get(
+            (Sequences.column, name, level), lambda: sequences.column(name, level)
+        )
+        return everyone[self.rows].to(sequences.device)
 
     @cached_property
     def response(self) -> Tensor:

@@ -8,6 +8,10 @@ With state h[k, i], features u[i], target y and activation f, each trial compute
 
 For a direct learner, u is the evidence and f the identity. For a network, u is the evidence
 through the output layer and f is ReLU.
+
+A schedule lets the step differ from trial to trial, as it does at a break between sessions:
+
+    h <- kept (1 - decay) h - pace rate (sigmoid(z) - y) u f'(v) + restored h_start
 """
 
 from collections.abc import Callable
@@ -34,14 +38,17 @@ def scan(
     stimuli: Stimuli,
     *,
     output: Tensor | None = None,
+    schedule: Tensor | None = None,
+    target: Tensor | None = None,
     compiled: bool = True,
 ) -> Scanned:
     """Run learners through their trials.
 
     `start` is [row, k, i]. `rate`, `decay` and `offset` broadcast to [row, k, i], [row, k] and
     [row, trial]. Without a `rate`, the state only decays. An `output` layer [i, position] makes
-    the learner a network. The compiled form runs on CPUs and NVIDIA GPUs, and the torch form
-    anywhere.
+    the learner a network. `schedule` is [row, trial, 3]: kept (above 0), pace and restored. A
+    `target` replaces that of the stimuli. The compiled form runs on CPUs and NVIDIA GPUs, and the
+    torch form anywhere.
     """
     from evidence_learning.compute.scan_compiled import NETWORK_LANES, CompiledScan
 
@@ -68,6 +75,8 @@ def scan(
         decay.expand(start.shape[:2]),
         layer,
         offset.expand(rows, -1),
+        start.new_zeros(rows, 1, 1) if schedule is None else schedule.expand(rows, trials, 3),
+        stimuli.target if target is None else target.expand(rows, trials),
     )
     dtype = stimuli.evidence.dtype
     inputs: Any = (*(x.to(dtype).contiguous() for x in tensors), stimuli, network, learns)
@@ -78,27 +87,33 @@ def scan(
 
 
 def _torch_scan(
-    state: Tensor,
+    start: Tensor,
     rate: Tensor,
     decay: Tensor,
     output: Tensor,
     offset: Tensor,
+    schedule: Tensor,
+    target: Tensor,
     stimuli: Stimuli,
     network: bool,
     learns: bool,
     _wants_drive: bool,
 ) -> tuple[Tensor, Tensor]:
     logits, drives = [], []
-    keep, target = 1 - decay[..., None], stimuli.target
+    keep, state = 1 - decay[..., None], start
+    if schedule.shape[2] == 1:
+        schedule = schedule.new_tensor([1, 1, 0]).expand(*target.shape, 3)
     evidence = stimuli.evidence[stimuli.sources.to(state.device)]
     features = evidence @ output.mT if network else evidence
     trials = (features, offset.expand_as(target), target.nan_to_num(), ~target.isnan() & learns)
-    for feature, shift, side, feedback in zip(*(x.unbind(1) for x in trials), strict=True):
+    steps = (x.unbind(1) for x in (*trials, *schedule[..., None, None].unbind(2)))
+    for feature, shift, side, feedback, kept, pace, restored in zip(*steps, strict=True):
         drive = state.sum(1)
         gated = feature * (drive > 0) if network else feature
         logit = (gated * drive).sum(1) + shift
         error = (logit.sigmoid() - side) * feedback
-        state = keep * state - rate * (error[:, None] * gated)[:, None]
+        update = rate * (error[:, None] * gated)[:, None]
+        state = kept * keep * state - pace * update + restored * start
         logits.append(logit)
         drives.append(drive)
     return torch.stack(logits, 1), torch.stack(drives, 1)

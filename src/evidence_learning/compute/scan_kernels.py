@@ -26,6 +26,7 @@ from evidence_learning.compute.lanes import (
 _BLOCK, _RUN = 24, 10
 # A long sum is split in this many parts, which do not wait for each other.
 _PARTS = 4
+_KEPT, _PACE, _RESTORED = range(3)
 
 
 class Form(NamedTuple):
@@ -40,13 +41,15 @@ class Form(NamedTuple):
     learns: bool
     evidence_lanes: int
     """1 if a group shares one sequence."""
+    scheduled: bool = False
 
 
 def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
     """The forward pass and the adjoint for numbers of type `real`, not yet compiled."""
-    dimensions, slots, samples, lanes, network, learns, evidence_lanes = form
+    dimensions, slots, samples, lanes, network, learns, evidence_lanes, scheduled = form
     row_lanes, unit_lanes = (1, lanes) if network else (lanes, 1)
     size, parts = dimensions * slots, min(slots, _PARTS)
+    start_size = size if scheduled else 1
     runs = -(-samples // _RUN)
     run = -(-samples // runs)
     layer_size, block_size = (runs * run * slots, _BLOCK * slots) if network else (1, 1)
@@ -61,6 +64,7 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
         decay: NDArray,
         output: NDArray,
         offset: NDArray,
+        schedule: NDArray,
         logits: NDArray,
         target: NDArray,
         all_errors: NDArray,
@@ -80,6 +84,7 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
         state, step = scratch(size, real, lanes), scratch(size, real, lanes)
         keep, feature = scratch(dimensions, real, lanes), scratch(slots, real, lanes)
         layer, shares = scratch(layer_size, real, lanes), scratch(parts, real, lanes)
+        first = scratch(start_size, real, lanes)
         for group in own_groups(len(sources)):
             b, source = rows[group], sources[group]
             for k in range(dimensions):
@@ -87,6 +92,8 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
                 for j in range(slots):
                     state[k * slots + j] = take(start, (b, k, units[j]))
                     step[k * slots + j] = take(rate, (b, k, units[j]))
+                    if scheduled:
+                        first[k * slots + j] = state[k * slots + j]
             if network:
                 for j in range(slots):
                     for s in range(samples):
@@ -119,12 +126,21 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
                 put(logits, (b, t), logit)
                 if learns:
                     p, side = one / (one + math.exp(-logit)), take(target, (b, t))
-                    errors[group, t, 0] = error = if_positive(side + one, p - side)  # not for NaN
-                    errors[group, t, 1] = if_positive(side + one, p * (one - p))
+                    error = if_positive(side + one, p - side)  # 0 for NaN
+                    slope = if_positive(side + one, p * (one - p))
+                    if scheduled:
+                        pace = take(schedule, (b, t, _PACE))
+                        error, slope = error * pace, slope * pace
+                    errors[group, t, 0], errors[group, t, 1] = error, slope
+                if scheduled:
+                    kept = take(schedule, (b, t, _KEPT))
+                    restored = take(schedule, (b, t, _RESTORED))
                 for j in range(slots):
                     for k in range(dimensions):
                         n = k * slots + j
                         state[n] *= keep[k]
+                        if scheduled:
+                            state[n] = kept * state[n] + restored * first[n]
                         if learns:
                             state[n] -= step[n] * (error * feature[j])
 
@@ -136,6 +152,7 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
         start: NDArray,
         rate: NDArray,
         decay: NDArray,
+        schedule: NDArray,
         all_errors: NDArray,
         all_gated: NDArray,
         all_drive: NDArray,
@@ -145,6 +162,7 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
         d_decay: NDArray,
         d_output: NDArray,
         d_offset: NDArray,
+        pulls: NDArray,
     ) -> None:
         """Fill the gradients from `d_logits`.
 
@@ -153,6 +171,9 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
 
         Each block of trials first gets the part that must wait for later trials. The sums follow
         one at a time, as together they would not fit in the registers.
+
+        With a schedule, `pulls` [row, trial, 3] gets the gradient of each logit, and the product
+        of the next state's adjoint with the update's direction and with the start.
         """
         zero, one = real(0), real(1)
         rows, units = own_lane(members, row_lanes), own_lane(all_units, unit_lanes)
@@ -167,6 +188,13 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
         push, direct = scratch(_BLOCK, real, lanes), scratch(_BLOCK, real, lanes)
         d_feature, d_layer = scratch(block_size, real, lanes), scratch(layer_size, real, lanes)
         run_sums = scratch(run, real, lanes)
+        first = scratch(start_size, real, lanes)
+        start_sums, start_echoes = (
+            scratch(start_size, real, lanes),
+            scratch(start_size, real, lanes),
+        )
+        block_kept = scratch(_BLOCK, real, row_lanes)
+        block_restored = scratch(_BLOCK, real, row_lanes)
         for group in own_groups(len(sources)):
             b, source = rows[group], sources[group]
             for k in range(dimensions):
@@ -175,6 +203,9 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
                     n = k * slots + j
                     ahead[n] = d_state[n] = echoes[n] = rate_sums[n] = echo_sums[n] = zero
                     step[n] = take(rate, (b, k, units[j]))
+                    if scheduled:
+                        first[n] = take(start, (b, k, units[j]))
+                        start_sums[n] = start_echoes[n] = zero
             for n in range(layer_size):
                 d_layer[n] = zero
 
@@ -192,7 +223,7 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
                             for k in range(dimensions):
                                 pull[j] += step[k * slots + j] * ahead[k * slots + j]
                             shares[j % parts] += pull[j] * feature[j]
-                    error, d_logit = zero, take(d_logits, (b, t))
+                    error, d_error, d_logit = zero, zero, take(d_logits, (b, t))
                     if learns:
                         total, error = shares[0], errors[group, t, 0]
                         for n in range(1, parts):
@@ -202,6 +233,16 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
                     block_d_logit[back], d_shift = d_logit, d_shift + d_logit
                     if d_offset.shape[1] > 1:
                         put(d_offset, (b, t), d_logit)
+                    if scheduled:
+                        block_kept[back] = take(schedule, (b, t, _KEPT))
+                        block_restored[back] = take(schedule, (b, t, _RESTORED))
+                        along = zero
+                        for n in range(size):
+                            along += ahead[n] * first[n]
+                            ahead[n] *= block_kept[back]
+                        put(pulls, (b, t, 0), d_logit)
+                        put(pulls, (b, t, 1), zero * d_logit - d_error)
+                        put(pulls, (b, t, 2), sum_over_lanes(along) if network else along)
                     for j in range(slots):
                         if network:
                             v = drive[group, t, j]
@@ -209,7 +250,7 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
                             prefetch(gated, (group, t - _BLOCK, j))
                             d_u = d_logit * v - error * pull[j]
                             d_feature[back * slots + j] = if_positive(v, d_u)
-                        if learns:
+                        if learns or scheduled:
                             for k in range(dimensions):
                                 n = k * slots + j
                                 ahead[n] = keep[k] * ahead[n] + d_logit * feature[j]
@@ -230,6 +271,10 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
                             if learns:
                                 rate_sum -= push[back] * later
                                 echo_sum -= push[back] * echo
+                            if scheduled:
+                                start_sums[n] += block_restored[back] * later
+                                start_echoes[n] += block_restored[back] * echo
+                                later, echo = block_kept[back] * later, block_kept[back] * echo
                             later, echo = direct[back] + kept * later, later + kept * echo
                         d_state[n], echoes[n] = later, echo
                         rate_sums[n], echo_sums[n] = rate_sum, echo_sum
@@ -250,6 +295,9 @@ def scan_loops(form: Form, real: type) -> tuple[Callable, Callable]:
                 d_keep = zero
                 for j in range(slots):
                     n, place = k * slots + j, (b, k, units[j])
+                    if scheduled:
+                        d_state[n] += start_sums[n]
+                        echoes[n] += start_echoes[n]
                     d_keep += take(start, place) * echoes[n] + step[n] * echo_sums[n]
                     put(d_start, place, d_state[n])
                     put(d_rate, place, rate_sums[n])

@@ -11,8 +11,10 @@ import pandas as pd
 
 from evidence_learning.compute.cache import Cache
 from evidence_learning.compute.deferred import Tensor, torch
-from evidence_learning.data.columns import evidence_matrix, trial_durations
+from evidence_learning.data.columns import trial_durations, trial_in_session
 from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.inputs import column_values
+from evidence_learning.errors import InputError, suggest
 
 EVERY_FOLD = -1
 RESPONSES = ("response", "scored_response")
@@ -35,7 +37,7 @@ class Sequences:
 
     participants: list[str]
     labels: pd.DataFrame
-    """The user's own `recorded_trial` and `session`, if any, for each trial without the padding."""
+    """The user's own trial numbers, sessions and columns, for each trial without the padding."""
     evidence: Tensor
     """In units of the data set's RMS; 0 where there is no sample."""
     present: Tensor
@@ -45,9 +47,14 @@ class Sequences:
     response: Tensor
     """+1 for right, -1 for left, 0 for none."""
     duration: Tensor
+    regressors: Tensor
+    """[participant, trial, regressor], centred and at unit SD."""
+    trial_in_session: Tensor
+    """From 0."""
     scored: Tensor
     fold: Tensor
     lengths: Tensor
+    ties_rewarded: bool
     device: torch.device
     """Where a model's likelihood is computed. The tensors above stay on the CPU."""
 
@@ -70,8 +77,8 @@ class Sequences:
             return torch.from_numpy(result)
 
         # Rounding to single precision makes the input identical whatever its unit.
-        scaled = (evidence_matrix(trials, dataset.timing.align) / dataset.evidence_rms).astype("f4")
-        labels = trials.filter(items=_USERS_LABELS)
+        scaled = dataset.scaled_evidence(trials).astype("f4")
+        labels = trials.filter(items=[*_USERS_LABELS, *dataset.carried])
         if "recorded_trial" in labels and (labels["recorded_trial"] % 1 == 0).all():
             labels = labels.astype({"recorded_trial": "int64"})  # a second reading makes it a float
         return cls(
@@ -82,11 +89,32 @@ class Sequences:
             target=padded(trials["target"].to_numpy(float), np.nan),
             response=padded(np.nan_to_num(2 * trials["choice"].to_numpy(float) - 1), 0),
             duration=padded(trial_durations(trials, dataset.timing.sample_interval).to_numpy(), 1),
+            regressors=padded(dataset.regressor_matrix(trials).astype("f4"), 0).double(),
+            trial_in_session=padded(trial_in_session(trials).to_numpy(np.int32), len(trials)),
             scored=padded(trials["scored"].to_numpy(bool), False),
             fold=padded(trials["fold"].to_numpy(np.int32), 0),
             lengths=torch.from_numpy(np.bincount(row)),
+            ties_rewarded=dataset.ties_rewarded,
             device=torch.device(device),
         )
+
+    def column(self, name: str, level: object = None) -> Tensor:
+        """[participant, trial]: one of the user's own columns, as `Batch.column` describes it."""
+        if name not in self.labels:
+            raise InputError(
+                f"A model asks for the column '{name}'. List it in data.keep_columns. "
+                f"{suggest(name, self.labels.columns)}"
+            )
+        if level is None and not pd.api.types.is_numeric_dtype(self.labels[name]):
+            raise InputError(f"Column '{name}' holds text. Ask for batch.column(name, level).")
+        values = torch.zeros_like(self.target)
+        values[self.exists] = torch.tensor(column_values(self.labels[name], level))
+        return values
+
+    @property
+    def before_break(self) -> Tensor:
+        """[participant, trial]: whether the next trial begins a new session."""
+        return torch.nn.functional.pad(self.trial_in_session[:, 1:] == 0, (0, 1))
 
     @property
     def sample_count(self) -> Tensor:

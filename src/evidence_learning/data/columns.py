@@ -9,12 +9,29 @@ from numpy.typing import NDArray
 TIE = 0.5
 MARKS = ["simulated", "feedback_assumed", "feedback_withheld"]
 """Columns that say something of the whole table, and so stay with it when it is saved."""
+TASK_EVIDENCE = "task_evidence"
+"""For cues, the cleaned table's column of their sum under the task's own weights."""
+_OUR_OWN = {
+    *("participant", "session", "trial", "recorded_trial", "choice", "target", "rt", "duration"),
+    *("valid", "scored", "fold", TASK_EVIDENCE, *MARKS),
+}
 
 
 def evidence_columns(table: pd.DataFrame) -> list[str]:
     """The names `x1`, `x2`, ... that the table has, in sample order."""
     names = [name for name in table.columns if re.fullmatch(r"x\d+", name)]
     return sorted(names, key=lambda name: int(name[1:]))
+
+
+def carried_columns(table: pd.DataFrame) -> list[str]:
+    """The user's own columns, which travel with the trials."""
+    standard = {*_OUR_OWN, *evidence_columns(table)}
+    return [name for name in table.columns if name not in standard]
+
+
+def weight_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """The weights of a result table: `w1`, `w2`, ... for samples, and `w_<name>` for cues."""
+    return table.filter(regex=r"(?s)^w(\d+|_.+)$")
 
 
 def sample_names(samples: int, prefix: str = "x") -> list[str]:
@@ -35,6 +52,13 @@ def net_evidence(evidence: NDArray[np.float64]) -> NDArray[np.float64]:
     """Each trial's summed evidence, exactly 0 where the samples cancel but for rounding."""
     net = np.nansum(evidence, axis=1)
     return np.where(np.abs(net) <= 1e-12 * np.nansum(np.abs(evidence), axis=1), 0.0, net)
+
+
+def trial_net(table: pd.DataFrame) -> pd.Series:
+    """How strongly each cleaned trial favours the right. Cues count as the task weighs them."""
+    if TASK_EVIDENCE in table:
+        return table[TASK_EVIDENCE]
+    return pd.Series(net_evidence(evidence_matrix(table)), table.index)
 
 
 def side_of(net: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -59,6 +83,11 @@ def trial_durations(table: pd.DataFrame, sample_interval: float) -> pd.Series:
         return samples.astype(float)
     # The reader lets only trials without a response, which are never scored, lack a duration.
     return table["duration"].where(table["duration"] > 0).fillna(table["duration"].median())
+
+
+def trial_in_session(table: pd.DataFrame) -> pd.Series:
+    """How many trials of the same session came before each one."""
+    return table.groupby([x for x in ("participant", "session") if x in table]).cumcount()
 
 
 def session_starts(own: pd.DataFrame) -> NDArray[np.int64]:

@@ -24,6 +24,9 @@ class CleaningSettings(Settings):
     rt_limit_sd: PositiveFloat | None = 3.0
     """Leave unscored the trials with an RT more than this many SDs above the participant's mean.
     `null` scores them."""
+    ties: Literal["half", "rewarded"] = "half"
+    """What models take as the correct side of a tie: halfway, or the side that was chosen, for a
+    task that rewarded either response. Error rates leave ties out in both cases."""
 
 
 class FoldSettings(Settings):

@@ -1,5 +1,7 @@
 """The final fits: one per outer fold to predict it, and one on all trials for the weights."""
 
+import re
+
 import pandas as pd
 import torch
 from torch import Tensor
@@ -18,12 +20,15 @@ from evidence_learning.fitting.solve import predict, solve
 from evidence_learning.fitting.tables import FitTables
 from evidence_learning.models.interface import Model
 
+# A user's column that has the name of a result is written with `recorded_` before it.
+_RESULT_NAMES = re.compile(r"^(model|p|run\d+|w\d+|w_.+)$")
+
 
 def final_fits(
     model: Model, sequences: Sequences, selection: pd.DataFrame, folds: list[str]
 ) -> FitTables:
     """Fit the named folds with what the inner folds chose for each."""
-    cases = [_case(model, selection, fold) for fold in folds]
+    cases = [chosen_case(model, selection, fold) for fold in folds]
     parts = [
         _tables(model, sequences, solution, fold)
         for fold, solution in zip(folds, solve(model, sequences, cases), strict=True)
@@ -31,16 +36,18 @@ def final_fits(
     return FitTables.join(parts, sequences.participants)
 
 
-def _case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
+def chosen_case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
+    """One final fit, with the prior and the stop that the inner folds chose for it."""
     train = outer_training(model.dataset)[fold]
     if selection.empty:
         return Case(train, model.settings.prior_strengths[0], tuple(model.stops()))
     chosen = selection[selection["chosen"] & (selection["fold"] == fold)].iloc[0]
+    strength, unordered = float(chosen["strength"]), bool(chosen["unordered"])
     if not model.stops():
-        return Case(train, float(chosen["strength"]))
+        return Case(train, strength, unordered=unordered)
     # The candidates are read from the selection, as a model of fewer trials may list other stops.
     stop, last = int(chosen["stop"]), int(selection["stop"].max())
-    return Case(train, float(chosen["strength"]), (stop,), last)
+    return Case(train, strength, (stop,), last, unordered)
 
 
 def _tables(model: Model, sequences: Sequences, solution: Solution, fold: str) -> FitTables:
@@ -56,6 +63,7 @@ def _tables(model: Model, sequences: Sequences, solution: Solution, fold: str) -
         "model": model.name,
         "fold": fold,
         "strength": solution.case.strength,
+        "unordered": solution.case.unordered or model.dataset.cues,
         "steps": solution.steps.numpy(),
         "training_trials": training.scored_response(torch.float64).count_nonzero(1).cpu().numpy(),
         "training_nll": choice_nll(seen_in_training, training).where(usable, torch.nan).numpy(),
@@ -95,6 +103,7 @@ def _trial_index(sequences: Sequences, chosen: Tensor) -> pd.DataFrame:
     row, column = chosen.numpy().nonzero()
     index = {"participant": pd.Index(sequences.participants)[row], "trial": column + 1}
     labels = sequences.labels[chosen[sequences.exists].numpy()].reset_index(drop=True)
+    labels = labels.rename(columns=lambda name: _RESULT_NAMES.sub(r"recorded_\g<0>", name))
     return pd.concat([pd.DataFrame(index), labels], axis=1)
 
 
@@ -106,8 +115,7 @@ def _weights(
         return pd.DataFrame()
     chosen = sequences.exists & usable[:, None]
     weights = (weights.flatten(0, 1) if chosen.all() else weights[chosen]).div_(
-        model.dataset.evidence_rms
+        torch.tensor(model.dataset.evidence_scale)
     )
-    names = sample_names(model.dataset.samples, "w")
-    columns = pd.DataFrame(weights.numpy(), columns=names, copy=False)
+    columns = pd.DataFrame(weights.numpy(), columns=model.dataset.weight_names, copy=False)
     return pd.concat([_trial_index(sequences, chosen), columns], axis=1)

@@ -30,13 +30,13 @@ def group_weights(
         # The rest of the description stays the cohort's, so that all groups share one unit.
         size = {
             "participants": members,
+            "carried": [],  # a column of the user's may be called `group` too
             "trials": len(own_trials),
             "most_trials": int(own_trials.groupby("participant").size().max()),
         }
         dataset = model.dataset.model_copy(update=size)
         own = type(model)(model.name, model.settings, dataset, model.seed + 1 + group)
         sequences = Sequences.from_trials(own_trials, dataset, device)
-        tables.append(
-            final_fits(own, sequences, selection, [ALL_TRIALS]).weights.assign(group=group + 1)
-        )
+        weights = final_fits(own, sequences, selection, [ALL_TRIALS]).weights
+        tables.append(weights.assign(group=group + 1))
     return pd.concat(tables, ignore_index=True)

@@ -23,7 +23,8 @@ def posterior_sd(
         change = objective(ahead, searches)[1] - objective(behind, searches)[1]
         columns.append(change / (ahead - behind).sum(1, keepdim=True))
     hessian = torch.stack(columns, 1)
-    free = ~on_bound(position, lower, upper, scale)
+    # So is one that neither the trials nor a prior bear on, such as that of a level never met.
+    free = ~on_bound(position, lower, upper, scale) & (hessian.diagonal(0, 1, 2) != 0)
     held = torch.eye(position.shape[1], dtype=position.dtype)
     hessian = ((hessian + hessian.mT) / 2).where(free[:, :, None] & free[:, None], held)
     factor, failed = torch.linalg.cholesky_ex(hessian)

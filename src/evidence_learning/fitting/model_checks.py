@@ -18,7 +18,10 @@ from evidence_learning.fitting.optimisers.search_space import from_search, searc
 from evidence_learning.models.interface import Model, Values
 
 _LOG_ODDS = ["logits", "search_logits", "rough_logits"]
-_DATA = ["evidence", "present", "sample_count", "mean_evidence", "duration", "target", "response"]
+_DATA = [
+    *("evidence", "present", "sample_count", "mean_evidence", "duration", "target", "response"),
+    *("regressors", "trial_in_session", "before_break"),
+]
 _TRIALS_CHECKED = 40
 # A sum over earlier trials may be computed in a way whose rounding depends on later ones.
 _ROUNDING = 1e-5
@@ -32,21 +35,17 @@ def check_model(model: Model, sequences: Sequences) -> None:
     """
     random = torch.Generator().manual_seed(0)
     points = _points_near_start(model, len(sequences.participants), random)
-    for method in _own(model, [*_LOG_ODDS, "weights", "derived"]):
+    for method in filter(model.overrides, [*_LOG_ODDS, "weights", "derived"]):
         _refuse_changed_data(model, getattr(model, method), points[0], sequences)
-    for method in _own(model, _LOG_ODDS):
+    for method in filter(model.overrides, _LOG_ODDS):
         for values in points:
             _refuse_leak(model, method, values, sequences, random)
-
-
-def _own(model: Model, methods: list[str]) -> list[str]:
-    return [name for name in methods if getattr(type(model), name) is not getattr(Model, name)]
 
 
 def _points_near_start(model: Model, participants: int, random: torch.Generator) -> list[Values]:
     """Values on either side of the start, where a parameter that starts at 0 could hide a leak."""
     points: list[Values] = [{}, {}]
-    for name, parameter in model.parameters(model.settings.prior_strengths[0]).items():
+    for name, parameter in model.all_parameters(model.settings.prior_strengths[0]).items():
         shape = parameter.shape if parameter.shared else (participants, *parameter.shape)
         lower, upper = search_bounds(parameter)
         start = to_search(parameter, parameter.start).clamp(lower, upper)

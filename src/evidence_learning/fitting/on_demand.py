@@ -5,6 +5,7 @@ from functools import cache
 import pandas as pd
 
 from evidence_learning.compute.sequences import Sequences
+from evidence_learning.fitting.by_level import level_parameters
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.fitting.groups import group_weights
 from evidence_learning.fitting.model_checks import check_model
@@ -23,11 +24,13 @@ class Fits:
         self.all_trials = cache(lambda name: self._nested(name).all_trials())
 
     def table(self, name: str, table: str) -> pd.DataFrame:
-        """A table of `FitTables`, or `group_weights`, as the workflow stores it."""
+        """A table of `FitTables`, `group_weights` or `level_parameters`, as the workflow stores it."""
         model = self._models[name]
         if table == "group_weights":
-            selection = self._nested(name).selection
-            return group_weights(model, self._trials, selection, choose_device(self._device))
+            device = choose_device(self._device)
+            return group_weights(model, self._trials, self._selection(name), device)
+        if table == "level_parameters":
+            return level_parameters(model, self._trials, self._selection(name))
         if table == "predictions":
             return self.held_out(name).predictions
         if table in ("weights", "simulations"):
@@ -39,6 +42,9 @@ class Fits:
         """Refuse a model that cannot be scored fairly."""
         model = self._models[name]
         check_model(model, Sequences.from_trials(self._trials, model.dataset))
+
+    def _selection(self, name: str) -> pd.DataFrame:
+        return self.selections[name] if name in self.selections else self._nested(name).selection
 
     def _nested(self, name: str) -> NestedFit:
         model = self._models[name]

@@ -1,5 +1,7 @@
 """Fitted parameters as a long table, in the units of the user's evidence."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import torch
@@ -8,6 +10,7 @@ from torch import Tensor
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.sequences import Sequences
+from evidence_learning.data.dataset import Dataset
 from evidence_learning.fitting.optimisers.search_space import (
     from_search,
     on_bound,
@@ -16,9 +19,7 @@ from evidence_learning.fitting.optimisers.search_space import (
     to_search,
 )
 from evidence_learning.fitting.solution import Solution
-from evidence_learning.models.interface import Model, Parameter, Values
-
-_DERIVED = Parameter(start=0.0, scale=1.0)
+from evidence_learning.models.interface import REGRESSOR_WEIGHTS, Model, Parameter, Values
 
 
 def parameter_table(
@@ -30,10 +31,11 @@ def parameter_table(
     share of the prior's variance that the data removed, which is NaN without a prior.
     """
     tables = []
-    declared = model.parameters(solution.case.strength)
+    declared = solution.case.parameters(model)
     everyone = Batch(sequences, torch.arange(len(usable)), solution.case.train)
     for name, fitted in (solution.values | everyone.run(model.derived, solution.values)).items():
-        parameter, value = declared.get(name, _DERIVED), fitted.cpu().double()
+        value = fitted.cpu().double()
+        parameter = declared.get(name) or Parameter(0.0, 1.0, value.shape[1:], main=True)
         sd = spread.get(name, torch.full_like(value, torch.nan))
         position = to_search(parameter, value)
         low, high = (
@@ -42,7 +44,7 @@ def parameter_table(
             )
             for tail in (0.025, 0.975)
         )
-        unit = model.dataset.evidence_rms**parameter.evidence_power
+        unit, elements = _unit_and_elements(name, parameter, model.dataset, name not in declared)
         prior_variance = _prior_variance(parameter) if name in spread else sd
         data_share = (1 - sd**2 / prior_variance).clamp(min=0)
         columns = {
@@ -54,15 +56,31 @@ def parameter_table(
         }
         kept = usable.any()[None] if parameter.shared else usable
         owners = np.array([""] if parameter.shared else sequences.participants)[kept.numpy()]
-        elements = [",".join(str(i + 1) for i in index) for index in np.ndindex(parameter.shape)]
         table = {
             "participant": np.repeat(owners, len(elements)),
             "parameter": name,
             "element": np.tile(elements, len(owners)),
             **{key: x.reshape(len(kept), -1)[kept].flatten().numpy() for key, x in columns.items()},
+            "main": parameter.is_main,
         }
         tables.append(pd.DataFrame(table))
     return pd.concat(tables, ignore_index=True)
+
+
+def _unit_and_elements(
+    name: str, parameter: Parameter, dataset: Dataset, derived: bool = False
+) -> tuple[Tensor | float, list[str]]:
+    """What turns a fitted value into the user's units, and the name of each of its elements."""
+    axes = [[str(i + 1) for i in range(size)] for size in parameter.shape]
+    unit: Tensor | float = dataset.evidence_rms**parameter.evidence_power
+    by_position = parameter.shape[-1:] == (dataset.samples,)
+    if name == REGRESSOR_WEIGHTS:
+        axes[-1] = dataset.regressors
+        unit = 1 / torch.tensor([each.sd for each in dataset.regressor_inputs], dtype=torch.float64)
+    elif dataset.cues and by_position and (parameter.evidence_power or derived):
+        axes[-1] = dataset.evidence_names
+        unit = torch.tensor(dataset.evidence_scale) ** parameter.evidence_power
+    return unit, [",".join(index) for index in product(*axes)]
 
 
 def _prior_variance(parameter: Parameter) -> Tensor:
@@ -75,6 +93,6 @@ def values_from_table(model: Model, table: pd.DataFrame) -> Values:
         name: torch.tensor(table.loc[table["parameter"] == name, "value"].to_numpy()).reshape(
             -1, *p.shape
         )
-        / model.dataset.evidence_rms**p.evidence_power
+        / _unit_and_elements(name, p, model.dataset)[0]
         for name, p in model.parameters(0.0).items()
     }

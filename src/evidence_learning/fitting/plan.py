@@ -54,12 +54,15 @@ def inner_uses(dataset: Dataset) -> dict[int, list[tuple[int, int]]]:
 def inner_cases(model: Model) -> list[Case]:
     """The inner fits; none if there is nothing to choose between."""
     strengths, stops = sorted(set(model.settings.prior_strengths)), tuple(model.stops())
-    if len(strengths) == 1 and len(stops) <= 1:
+    priors = [(strength, False) for strength in strengths]
+    if model.dataset.ordered is None:
+        priors += [(strength, True) for strength in model.settings.unordered_strengths()]
+    if len(priors) == 1 and len(stops) <= 1:
         return []
     return [
-        Case(train, strength, stops)
+        Case(train, strength, stops, unordered=unordered)
         for train in inner_uses(model.dataset)
-        for strength in strengths
+        for strength, unordered in priors
     ]
 
 

@@ -1,4 +1,4 @@
-"""Choosing the prior strength and stopping point for each outer fold."""
+"""Choosing the prior and stopping point for each outer fold."""
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ def select(scores: pd.DataFrame) -> pd.DataFrame:
     """
     if scores.empty:
         return pd.DataFrame()
-    keys = ["fold", "strength", "stop"]
+    keys = ["fold", "unordered", "strength", "stop"]
     # A fixed order of summation keeps the result the same however the jobs were split.
     scores = scores.sort_values([*keys, "inner_fold", "participant"]).astype({"fold": "str"})
     scores = scores.assign(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from evidence_learning.compute.deferred import Tensor
-from evidence_learning.models.interface import Values
+from evidence_learning.models.interface import Model, Parameter, Values
 
 
 class Status(IntEnum):
@@ -34,6 +34,12 @@ class Case:
     """For Adam, the step counts at which to return a solution."""
     step_limit: int | None = None
     """The last stop that the inner folds could choose, if it is not the last of `stops`."""
+    unordered: bool = False
+    """Whether weights get the prior of cues, although the design does not say that they are."""
+
+    def parameters(self, model: Model) -> dict[str, Parameter]:
+        """What is fitted, with this case's priors."""
+        return model.all_parameters(self.strength, unordered=self.unordered)
 
 
 @dataclass(frozen=True)

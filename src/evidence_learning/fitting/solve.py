@@ -28,7 +28,7 @@ def predict(
     model: Model, solution: Solution, sequences: Sequences, visible: int
 ) -> tuple[Tensor, Tensor]:
     """Logits [participant, trial], and each participant's status: failed if any is not a number."""
-    logits = evaluate(model, model.logits, solution.values, sequences, visible)
+    logits = evaluate(model, model.log_odds(), solution.values, sequences, visible)
     assert logits is not None
     broken = (logits.isnan() & sequences.scored).any(1)
     status = torch.where(broken, Status.FAILED, solution.status)

@@ -15,7 +15,7 @@ from evidence_learning.fitting.selection import ALL_TRIALS
 class FitTables:
     """One model's results. Parameters and weights are in the units of the user's evidence.
 
-    Tables with a row per trial have `recorded_trial` and `session` if the trial table has them.
+    Tables with a row per trial have the trial table's `recorded_trial`, `session` and own columns.
     """
 
     fits: pd.DataFrame
@@ -57,16 +57,28 @@ class FitTables:
             table.to_parquet(Path(folder, f"{name}.parquet"), index=False)
 
 
+def main_parameters(parameters: pd.DataFrame) -> pd.DataFrame:
+    """The rows that people report, from the fit on all trials, each with a one-word `name`."""
+    own = parameters[(parameters["fold"] == ALL_TRIALS) & parameters["main"]]
+    name = own["parameter"].where(own["element"] == "", own["parameter"] + "_" + own["element"])
+    return own.assign(name=name)
+
+
 def by_participant(parameters: pd.DataFrame) -> pd.DataFrame:
-    """The fit on all trials with a row per participant: each parameter, its interval and flag."""
+    """A row per participant: each main parameter, with its interval and flag if it has any.
+
+    A parameter that everyone shares stands in every row.
+    """
     if parameters.empty:
         return pd.DataFrame(columns=["participant"])
-    own = parameters[(parameters["fold"] == ALL_TRIALS) & (parameters["participant"] != "")]
-    names = (own["parameter"] + "_" + own["element"]).str.rstrip("_")
-    suffixes = {"value": "", "low": "_low", "high": "_high", "at_bound": "_at_bound"}
-    columns = {
-        f"{name}{suffix}": rows.set_index("participant")[column]
-        for name, rows in own.groupby(names, sort=False)
-        for column, suffix in suffixes.items()
-    }
-    return pd.concat(columns, axis=1).copy().reset_index()  # the copy joins the columns
+    fitted = parameters.loc[parameters["fold"] == ALL_TRIALS, "participant"]
+    everyone, columns = pd.Index(fitted[fitted != ""].unique(), name="participant"), {}
+    for name, rows in main_parameters(parameters).groupby("name", sort=False):
+        owners = [""] * len(everyone) if (rows["participant"] == "").all() else everyone
+        own = rows.set_index("participant").reindex(owners).set_axis(everyone)
+        columns[name] = own["value"]
+        if has_interval := own["low"].notna().any():
+            columns |= {f"{name}_low": own["low"], f"{name}_high": own["high"]}
+        if has_interval or own["at_bound"].any():
+            columns[f"{name}_at_bound"] = own["at_bound"]
+    return pd.DataFrame(columns, everyone).reset_index()

@@ -17,7 +17,14 @@ def history_parameters(
 
 
 def history_logits(choices: Tensor, answers: Tensor, batch: Batch) -> Tensor:
-    """[row, trial], from weights [row, lag]. Held-out choices, ties and gaps count as 0."""
+    """[row, trial], from weights [row, lag].
+
+    Held-out choices, ties, gaps and the trials of an earlier session count as 0.
+    """
     sides = torch.stack([batch.response, (2 * batch.target - 1).nan_to_num()], 1)
-    earlier = torch.nn.functional.pad(sides, (LAGS, -1)).unfold(2, sides.shape[2], 1).flatten(1, 2)
-    return (torch.cat([choices.flip(1), answers.flip(1)], 1)[:, None] @ earlier)[:, 0]
+    earlier = torch.nn.functional.pad(sides, (LAGS, -1)).unfold(2, sides.shape[2], 1)
+    if batch.before_break.any():
+        lag = torch.arange(LAGS, 0, -1)[:, None]
+        earlier = earlier * (lag <= batch.trial_in_session[:, None, None])
+    weights = torch.cat([choices.flip(1), answers.flip(1)], 1)
+    return (weights[:, None] @ earlier.flatten(1, 2))[:, 0]

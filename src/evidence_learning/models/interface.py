@@ -1,6 +1,8 @@
 """What a model declares and computes. Fitting and the workflow are written against this alone."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -14,6 +16,9 @@ from evidence_learning.data.dataset import Dataset
 from evidence_learning.settings import Settings
 
 Values = dict[str, Tensor]
+
+REGRESSOR_WEIGHTS = "regressor_weights"
+_REGRESSOR_SD = 2.0
 """Parameter values by name: [row, *shape], or just [*shape] if the parameter is shared."""
 
 
@@ -38,6 +43,13 @@ class Parameter:
     """One value for all participants."""
     evidence_power: int = 0
     """The parameter's unit is the evidence's unit to this power."""
+    main: bool | None = None
+    """Whether `participants.csv` and the contrasts show it. None shows it if it is one number."""
+
+    @property
+    def is_main(self) -> bool:
+        """`main`, with its default filled in."""
+        return not self.shape if self.main is None else self.main
 
 
 class ModelSettings(Settings):
@@ -45,6 +57,10 @@ class ModelSettings(Settings):
 
     prior_strengths: list[NonNegativeFloat] = Field(default=[1.0], min_length=1)
     """Strengths of the prior, among which the inner folds choose. 0 turns the prior off."""
+
+    def unordered_strengths(self) -> list[float]:
+        """Those to try with the prior of cues too, where the design does not say which suits."""
+        return []
 
 
 class Model(ABC):
@@ -56,18 +72,25 @@ class Model(ABC):
     holds_samples: ClassVar[bool] = True
     """Whether `logits` makes tensors with a value for each sample. If not, it gets more rows."""
     needs_samples: ClassVar[bool] = False
-    """Whether it only describes trials of several samples."""
+    """Whether it only describes trials of several samples in time."""
+    needs_sum: ClassVar[bool] = False
+    """Whether it adds up a trial's evidence with no weight for each part, as cues forbid."""
     needs_feedback: ClassVar[bool] = False
     """Whether it learns from the correct side. If it also reports `weights`, it is a learner."""
     rate_profile: ClassVar[Literal["free", "flat", "bump"]] = "free"
     """How a learner's rate varies over a trial's samples: as the data say, not at all, or in a
     bump that is built in. Only a free one can be evidence about the shape of the updates."""
+    by_trial: ClassVar[tuple[str, ...]] = ()
+    """The parameters that `logits` also takes as [row, trial]. In a model that learns, only these
+    can differ between the levels of a `within` factor."""
 
     def __init__(self, name: str, settings: ModelSettings, dataset: Dataset, seed: int) -> None:
         self.name = name
         self.settings = settings
         self.dataset = dataset
         self.seed = seed
+        self.smooth = not dataset.cues
+        """Whether `parameters` should expect neighbouring positions to have similar weights."""
 
     @abstractmethod
     def parameters(self, strength: float) -> dict[str, Parameter]:
@@ -86,7 +109,7 @@ class Model(ABC):
         return self.search_logits(values, batch)
 
     def derived(self, values: Values, batch: Batch) -> Values:
-        """Further quantities to report with the parameters, each [row], in the user's units."""
+        """Further quantities to report, each [row] or [row, position], in the user's units."""
         return {}
 
     def starts(self) -> list[dict[str, float]]:
@@ -101,6 +124,32 @@ class Model(ABC):
         """[row, trial, position]: the weight on each sample, if it changes over trials."""
         return None
 
+    def all_parameters(self, strength: float, *, unordered: bool = False) -> dict[str, Parameter]:
+        """What is fitted: the model's own parameters, and a weight for each regressor."""
+        model = copy(self)
+        model.smooth = self.smooth and not unordered
+        parameters = model.parameters(strength)
+        if count := len(self.dataset.regressors):
+            precision = (strength > 0) / _REGRESSOR_SD**2
+            weights = Parameter(0.0, 0.1, (count,), prior_precision=precision, main=True)
+            return parameters | {REGRESSOR_WEIGHTS: weights}
+        return parameters
+
+    def log_odds(self, method: str = "logits") -> Callable[[Values, Batch], Tensor]:
+        """What is scored: one of the `logits` methods, with the regressors added."""
+        own = getattr(self, method)
+
+        def with_regressors(values: Values, batch: Batch) -> Tensor:
+            weights = values[REGRESSOR_WEIGHTS]
+            weights = weights.reshape(len(weights), -1, weights.shape[-1])
+            return own(values, batch) + (batch.regressors.to(weights.dtype) * weights).sum(2)
+
+        return with_regressors if self.dataset.regressors else own
+
+    def overrides(self, method: str) -> bool:
+        """Whether the model has its own form of one of the optional methods."""
+        return getattr(type(self), method) is not getattr(Model, method)
+
     @cached_property
     def shared_names(self) -> set[str]:
         """The names of the parameters that all participants share."""
@@ -111,6 +160,8 @@ class Model(ABC):
         """The reason why the model does not apply to these data, if it does not."""
         if cls.needs_samples and dataset.samples == 1:
             return "It describes how samples are weighed within a trial, and these have only one."
+        if (cls.needs_samples or cls.needs_sum) and dataset.cues and dataset.samples > 1:
+            return "It describes how samples add up over time in a trial, and these are cues."
         if cls.needs_feedback and not dataset.feedback:
             return "It learns from feedback, and no trial has any."
         return None
@@ -119,3 +170,8 @@ class Model(ABC):
     def has_weights(cls) -> bool:
         """Whether the model reports weights."""
         return cls.weights is not Model.weights
+
+
+def over_trials(value: Tensor) -> Tensor:
+    """A parameter as [row, 1], or as [row, trial] if it differs by trial."""
+    return value.reshape(len(value), -1)

@@ -3,10 +3,15 @@
 from pydantic import Field, PositiveFloat
 
 from evidence_learning.compute.batch import Batch
-from evidence_learning.compute.deferred import Tensor
+from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.scan import Scanned, scan
-from evidence_learning.models.interface import Parameter, Values
+from evidence_learning.data.dataset import Dataset
+from evidence_learning.models.interface import Parameter, Values, over_trials
 from evidence_learning.models.kernel_prior import BiasSettings
+
+# The scan's gradient divides by the share of the state that a step keeps.
+_LEAST_KEPT = 1e-3
+_RETENTION_SD = 0.5
 
 
 class LearnerSettings(BiasSettings):
@@ -41,7 +46,53 @@ class LearnerSettings(BiasSettings):
         return {"learning_rate": 0.5 / samples, "decay": 0.01}
 
 
-def learn_weights(start: Tensor, rate: Tensor, values: Values, batch: Batch) -> Scanned:
-    """Eq. 4, from weights and rates [row, position], with the `decay` and `bias` in `values`."""
-    decay, bias = values["decay"][:, None], values["bias"][:, None]
-    return scan(start[:, None], rate[:, None], decay, bias, batch.stimuli(start.dtype))
+def retention(dataset: Dataset, strength: float, *, shared: bool = False) -> dict[str, Parameter]:
+    """The share of what was learned that survives a break between sessions, if there are any."""
+    share = Parameter(
+        start=0.9,
+        scale=0.3,
+        lower=_LEAST_KEPT,
+        upper=1.0,
+        prior_precision=(strength > 0) / _RETENTION_SD**2,
+        prior_centre=1.0,
+        shared=shared,
+    )
+    return {"retention": share} if dataset.has_breaks else {}
+
+
+def schedule(
+    values: Values, batch: Batch, kept: Tensor | None = None, pace: Tensor | None = None
+) -> Tensor | None:
+    """The scan's schedule, from the `retention` in `values` and any factors [row, trial]."""
+    if "retention" not in values and kept is None and pace is None:
+        return None
+    dtype = values["decay"].dtype
+    lost = (1 - values["retention"]).reshape(-1, 1) if "retention" in values else 0
+    restored = batch.before_break.to(dtype) * lost
+    survives = 1 - restored
+    kept = survives if kept is None else survives * kept.clamp(min=_LEAST_KEPT)
+    return torch.stack([kept, survives if pace is None else survives * pace, restored], 2)
+
+
+def learn_weights(
+    start: Tensor, profile: Tensor | float, values: Values, batch: Batch, offset: Tensor
+) -> Scanned:
+    """Eq. 4, from weights [row, position] and how the rate varies over positions.
+
+    `values` has the `learning_rate` and the `decay`, as [row] or as [row, trial].
+    """
+    rate, decay = (over_trials(values[name]) for name in ("learning_rate", "decay"))
+    pace = kept = None
+    if rate.shape[1] > 1:
+        pace, rate = rate, torch.ones_like(rate[:, :1])
+    if decay.shape[1] > 1:
+        kept, decay = 1 - decay, torch.zeros_like(decay[:, :1])
+    return scan(
+        start[:, None],
+        (rate * profile)[:, None],
+        decay,
+        offset,
+        batch.stimuli(start.dtype),
+        schedule=schedule(values, batch, kept, pace),
+        target=batch.target_as(start.dtype),
+    )

@@ -5,17 +5,15 @@ from abc import abstractmethod
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.models.interface import Model, Parameter, Values
+from evidence_learning.models.interface import Model, Parameter, Values, over_trials
 from evidence_learning.models.kernel_prior import side_bias
 from evidence_learning.models.priors import lapse
 
 
 def probit_logits(margin: Tensor, values: Values) -> Tensor:
     """The log-odds of `lapse / 2 + (1 - lapse) Phi(margin + bias)`."""
-    lapses = values["lapse"][:, None]
-    return torch.logit(
-        lapses / 2 + (1 - lapses) * torch.special.ndtr(margin + values["bias"][:, None])
-    )
+    lapses, bias = over_trials(values["lapse"]), over_trials(values["bias"])
+    return torch.logit(lapses / 2 + (1 - lapses) * torch.special.ndtr(margin + bias))
 
 
 def response_parameters(strength: float) -> dict[str, Parameter]:
@@ -25,6 +23,8 @@ def response_parameters(strength: float) -> dict[str, Parameter]:
 
 class Psychometric(Model):
     """A choice driven by the mean of the trial's samples."""
+
+    needs_sum = True
 
     @abstractmethod
     def sensitivity(self, values: Values, batch: Batch, duration: Tensor) -> Tensor:

@@ -67,7 +67,9 @@ def truth_of(study: Study, weights: NDArray) -> dict[str, bool | None]:
     claims = [
         *kernel_claims(courses, np.ones(samples, bool), 1.0),
         *learner_claims(
-            Learner("", "free", table), Updates.of(table, study.trials, "start"), window
+            Learner("", "free", table),
+            Updates.of(table, study.trials, "start", table["group"]),
+            window,
         ),
     ]
     # On clicks, both follow the mean weight.

@@ -15,6 +15,7 @@ def methods(settings: dict[str, Any]) -> Config:
     return Config.parse(
         {key: settings[key] for key in ("seed", "cross_validation", "analysis") if key in settings}
         | {
+            "design": {"evidence": "samples"},
             "models": [model["entry"] for model in models.values()],
             "model_settings": {name: model["settings"] for name, model in models.items()},
         }

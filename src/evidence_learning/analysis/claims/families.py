@@ -13,6 +13,7 @@ from evidence_learning.analysis.claims.feedback import error_driven_learning
 from evidence_learning.analysis.claims.kernel import kernel_claims
 from evidence_learning.analysis.claims.learner import Learner, learner_claims, without_learner
 from evidence_learning.analysis.claims.verdicts import Families
+from evidence_learning.analysis.figure_tables.panels import ARE_CUES, NO_LEARNER
 from evidence_learning.analysis.measures.history import HistoryEffects, simulated_choices
 from evidence_learning.analysis.measures.participants import Participants
 from evidence_learning.analysis.measures.updates import Updates
@@ -41,7 +42,7 @@ def model_free_claims(trials: pd.DataFrame, dataset: Dataset) -> Families:
         ],
         BEHAVIOUR: [
             *behaviour_claims(trials),
-            *kernel_claims(kernels, common, dataset.evidence_rms),
+            *kernel_claims(kernels, common, dataset.evidence_rms, cues=dataset.cues),
         ],
     }
 
@@ -55,9 +56,11 @@ def claims_on_learner(
 ) -> list[Claim]:
     """The paper's claims about a fitted learner, whose simulated choices these are."""
     if learner is None:
-        return [*without_learner(), dependence_claim(None, "")]
-    updates = Updates.of(learner.weights, trials, dataset.timing.align)
-    window = settings.kernel_length(median_length(trials), dataset.samples)
+        return [*without_learner(NO_LEARNER), dependence_claim(None, "")]
     simulated = {learner.name: simulated_choices(trials, simulations)}
-    history = HistoryEffects.measure(trials, simulated, dataset)
-    return [*learner_claims(learner, updates, window), dependence_claim(history, learner.name)]
+    dependence = dependence_claim(HistoryEffects.measure(trials, simulated, dataset), learner.name)
+    if dataset.cues:
+        return [*without_learner(ARE_CUES), dependence]
+    updates = Updates.of(learner.weights, trials, dataset.timing.align, learner.weights["group"])
+    window = settings.kernel_length(median_length(trials), dataset.samples)
+    return [*learner_claims(learner, updates, window), dependence]

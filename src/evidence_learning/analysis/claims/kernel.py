@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from evidence_learning.analysis.claims.change import NO_COURSES, WEIGHTS_CHANGE
 from evidence_learning.analysis.claims.effects import FALLS, RISES, Claim, Effect, Mean, Units
 from evidence_learning.analysis.claims.shapes import TOO_FEW_FOR_BUMP, bump_height, rise_to_middle
+from evidence_learning.analysis.figure_tables.panels import ARE_CUES
 from evidence_learning.analysis.measures.observer import smooth_shapes
 from evidence_learning.analysis.measures.statistics import slope
 from evidence_learning.analysis.measures.weight_course import KernelCourse
@@ -29,14 +30,20 @@ _TILTS = partial(
 _EARLY = partial(_ON_CHANGE, "change_comes_early", "Most of the change in the weights comes early.")
 
 
-def kernel_claims(courses: dict[str, KernelCourse], common: NDArray, unit: float) -> list[Claim]:
+def kernel_claims(
+    courses: dict[str, KernelCourse], common: NDArray, unit: float, *, cues: bool = False
+) -> list[Claim]:
     """`common` marks the sample positions that enough trials have. `unit` is the evidence's RMS."""
     if not courses:
         return [claim(note=NO_COURSES) for claim in (_ENDS, _GROWS, _TURNS, _TILTS, _EARLY)]
+    if cues:
+        size = np.median([np.mean(course.mean.value**2) for course in courses.values()]) ** 0.5
+        early = _EARLY([_first_half_less_second(courses, size, unit)])
+        return [*(claim(note=ARE_CUES) for claim in (_ENDS, _GROWS, _TURNS, _TILTS)), early]
     kernels = _Kernels(courses, common, unit)
     # Each row is one position's weight, so a linear summary of them gives its own coefficients.
     each, count = np.eye(len(common))[:, common], int(common.sum())
-    early = _EARLY([kernels.first_half_less_second()])
+    early = _EARLY([_first_half_less_second(courses, kernels.mean_weight, unit)])
     claims = [claim(note=TOO_FEW_FOR_BUMP) for claim in (_ENDS, _GROWS)]
     if count >= 3:
         bump = [
@@ -59,6 +66,25 @@ def kernel_claims(courses: dict[str, KernelCourse], common: NDArray, unit: float
         _TILTS(halves),
         early,
     ]
+
+
+def _first_half_less_second(courses: dict[str, KernelCourse], weight: float, unit: float) -> Mean:
+    """Along the direction in which the group's weights, of this typical size, change overall."""
+    halves = [course.halves for course in courses.values()]
+    samples = len(next(iter(courses.values())).mean.value)
+    precision = [1 / np.trace(each.covariance) for each in halves]
+    overall = np.average([each.value for each in halves], 0, precision).reshape(2, -1).sum(0)
+    direction = overall / (np.linalg.norm(overall) or 1) / samples**0.5
+    contrast = np.append(direction, -direction) / unit
+    return Mean(
+        "change in weights in the first half of the trials, less that in the second",
+        courses,
+        [each.value @ contrast for each in halves],
+        RISES,
+        SMALLEST_SHARE * weight / unit,
+        [np.sqrt(contrast @ each.covariance @ contrast) for each in halves],
+        stacked([each.influence @ contrast for each in halves]),
+    )
 
 
 @dataclass(frozen=True)
@@ -86,7 +112,7 @@ class _Kernels:
         self._weights = np.array([course.mean.value for course in self._courses])
         self._changes = np.array([course.change.value for course in self._courses]) @ self._shapes.T
         self._elapsed = np.array([course.elapsed for course in self._courses])[:, None]
-        self._mean_weight = abs(float(np.median(self._weights @ self._average)))
+        self.mean_weight = abs(float(np.median(self._weights @ self._average)))
 
     def at_end(self, name: str, summary: NDArray, expected: int) -> Mean:
         return self._linear(name, summary, (1 - self._elapsed) * summary, expected)
@@ -101,7 +127,7 @@ class _Kernels:
         def crossed(weights: NDArray) -> NDArray:
             return np.outer(weights @ average, smooth) - np.outer(weights @ smooth, average)
 
-        scale = max(self._mean_weight**2, 1e-12)
+        scale = max(self.mean_weight**2, 1e-12)
         on_change, on_mean = crossed(self._weights) / scale, -crossed(self._changes) / scale
         name = f"trend in {name} / mean weight, over all trials"
         values = np.vecdot(on_change, self._changes)
@@ -109,30 +135,13 @@ class _Kernels:
         mean = self._linear("", average, 0 * average, RISES)
         return _IfPositive(shape, mean, self._linear("", average, -self._elapsed * average, RISES))
 
-    def first_half_less_second(self) -> Mean:
-        """Along the direction in which the group's weights change overall."""
-        halves = [course.halves for course in self._courses]
-        precision = [1 / np.trace(each.covariance) for each in halves]
-        overall = np.average([each.value for each in halves], 0, precision).reshape(2, -1).sum(0)
-        direction = overall / (np.linalg.norm(overall) or 1) / len(self._average) ** 0.5
-        contrast = np.append(direction, -direction) / self._unit
-        return Mean(
-            "change in weights in the first half of the trials, less that in the second",
-            self._labels,
-            [each.value @ contrast for each in halves],
-            RISES,
-            SMALLEST_SHARE * self._mean_weight / self._unit,
-            [np.sqrt(contrast @ each.covariance @ contrast) for each in halves],
-            stacked([each.influence @ contrast for each in halves]),
-        )
-
     def _linear(self, name: str, on_mean: NDArray, on_change: NDArray, expected: int) -> Mean:
         """In the user's units."""
         on_mean, on_change = (
             np.broadcast_to(x / self._unit, self._weights.shape) for x in (on_mean, on_change)
         )
         values = np.vecdot(on_mean, self._weights) + np.vecdot(on_change, self._changes)
-        smallest = SMALLEST_SHARE * self._mean_weight / self._unit
+        smallest = SMALLEST_SHARE * self.mean_weight / self._unit
         return self._measure(name, values, on_mean, on_change, expected, smallest)
 
     def _measure(

@@ -15,8 +15,8 @@ from evidence_learning.analysis.claims.shapes import (
     rise_to_middle,
     well_known,
 )
-from evidence_learning.analysis.figure_tables.panels import NO_LEARNER
 from evidence_learning.analysis.measures.updates import Updates
+from evidence_learning.data.columns import weight_columns
 
 SMALLEST_SHARE = 0.1
 """The smallest effect of interest, as a share of the mean size of what is compared."""
@@ -72,9 +72,9 @@ class Learner(NamedTuple):
     """On every trial, with the `group` in whose fit each participant took part."""
 
 
-def without_learner() -> list[Claim]:
+def without_learner(reason: str) -> list[Claim]:
     """The claims, as not applicable."""
-    return [replace(claim, note=NO_LEARNER) for claim in _CLAIMS]
+    return [replace(claim, note=reason) for claim in _CLAIMS]
 
 
 def learner_claims(learner: Learner, updates: Updates, window: int) -> list[Claim]:
@@ -113,7 +113,7 @@ def _by_group(name: str, values: pd.Series, expected: int, size: float) -> Mean:
 
 def _variability(weights: pd.DataFrame, window: int) -> Mean:
     keys = ["group", "participant"]
-    own = weights[keys].join(weights.filter(regex=r"^w\d+$")).groupby(keys)
+    own = weights[keys].join(weight_columns(weights)).groupby(keys)
     first, last = (
         end.groupby(keys).std().mean(axis=1) for end in (own.head(window), own.tail(window))
     )

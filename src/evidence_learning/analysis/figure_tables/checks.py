@@ -18,7 +18,7 @@ from evidence_learning.analysis.measures.windows import (
     window_means,
 )
 from evidence_learning.analysis.settings import AnalysisSettings
-from evidence_learning.data.columns import evidence_matrix, net_evidence
+from evidence_learning.data.columns import trial_net, weight_columns
 from evidence_learning.data.dataset import Dataset
 
 _PSYCHOMETRIC_BINS = 9
@@ -32,7 +32,7 @@ def predictive_checks(
     settings: AnalysisSettings,
 ) -> pd.DataFrame:
     """The table of the checks figure. `simulated` has each model's choices as [run, trial]."""
-    net = pd.Series(net_evidence(evidence_matrix(trials)), trials.index)
+    net = trial_net(trials)
     few = net.nunique() <= _PSYCHOMETRIC_BINS
     bins = net if few else pd.qcut(net, _PSYCHOMETRIC_BINS, labels=False, duplicates="drop")
     trials, parts = trials.assign(bin=net.groupby(bins).transform("mean")), []
@@ -65,5 +65,5 @@ def _summaries(
 
     windows = windowed_regression(trials, dataset, settings, sliding=False)
     for end in ("first", "last"):
-        weights = windows[windows["kind"] == end].filter(regex=r"^w\d+$").to_numpy()
+        weights = weight_columns(windows[windows["kind"] == end]).to_numpy()
         yield end, np.arange(dataset.samples) + 1, weights

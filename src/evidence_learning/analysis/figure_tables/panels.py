@@ -9,6 +9,7 @@ import pandas as pd
 from evidence_learning.analysis.measures.statistics import Estimate
 
 NO_LEARNER = "No model with changing weights was fitted."
+ARE_CUES = "This is about time within a trial, and the evidence is cues."
 _COLUMNS = ["panel", "series", "trial", "position", "value", "low", "high", "participants"]
 
 

@@ -22,9 +22,9 @@ def correction_trials(evidence: NDArray, errors: NDArray) -> NDArray:
     return repeats & (error != 0) & forced
 
 
-def staircase_memory(evidence: NDArray, errors: NDArray) -> float:
+def staircase_memory(net: NDArray, errors: NDArray) -> float:
     """For about how many trials a level persists, if errors raise the level. Otherwise 0."""
-    level = np.abs(evidence.sum(1))
+    level = np.abs(net)
     steps = np.diff(unit_sd(np.searchsorted(np.sort(level), level).astype(float)))
     errors = np.nan_to_num(errors[:-1])
     pushes = (errors - errors.mean()) * steps

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evidence_learning.data.columns import evidence_matrix, net_evidence
+from evidence_learning.data.columns import trial_net
 
 _LEVELS = 5
 _SHARE_FOR_OWN_LEVEL = 0.05
@@ -11,7 +11,7 @@ _SHARE_FOR_OWN_LEVEL = 0.05
 
 def ease(trials: pd.DataFrame) -> pd.Series:
     """The absolute net evidence: |ΔClick| in the paper. Harder trials have less."""
-    return pd.Series(np.abs(net_evidence(evidence_matrix(trials))), trials.index)
+    return trial_net(trials).abs()
 
 
 def difficulty_levels(trials: pd.DataFrame) -> pd.Series:

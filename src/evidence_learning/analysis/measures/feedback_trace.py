@@ -127,7 +127,7 @@ def _is_noticeable(terms: NDArray) -> bool:
 
 
 def _self_knowledge(observer: Observer) -> NDArray:
-    """What a participant could teach themselves with: choice, confidence and percept."""
+    """What a participant could teach themselves with: regressors, choice, confidence and percept."""
     drive = observer.evidence @ _likeliest_weights(observer)
     gains = drive[:, None] * cosines(observer.trial, 2)
     design = np.column_stack([drive, observer.offset, gains, np.ones(len(drive))])
@@ -136,7 +136,7 @@ def _self_knowledge(observer: Observer) -> NDArray:
     # After a lapse, the side that was perceived need not be the one that was chosen.
     lapse = max(lapse, 1e-9)
     percept = expit(log_odds + (2 * choice - 1) * np.log(2 / lapse - 1))
-    return np.column_stack([np.ones(len(choice)), choice, confidence, percept])
+    return np.column_stack([np.ones(len(choice)), observer.regressors, choice, confidence, percept])
 
 
 def _likeliest_weights(observer: Observer) -> NDArray:

@@ -15,7 +15,7 @@ from evidence_learning.analysis.measures.statistics import (
     shared_trial_variance,
 )
 from evidence_learning.analysis.measures.windows import by_participant
-from evidence_learning.data.columns import evidence_matrix, session_starts
+from evidence_learning.data.columns import session_starts
 from evidence_learning.data.dataset import Dataset
 
 OBSERVED = "observed"
@@ -25,7 +25,7 @@ TERMS = ["previous correct side", "previous choice", "previous correct side x si
 
 @dataclass(frozen=True)
 class HistoryEffects:
-    """Log-odds per unit of each term, beyond the current evidence and a side bias."""
+    """Log-odds per unit of each term, beyond the current evidence, regressors and a side bias."""
 
     effects: dict[str, pd.DataFrame]
     """[participant, term], under `OBSERVED` and under each model's name."""
@@ -74,7 +74,7 @@ def simulated_choices(trials: pd.DataFrame, simulations: pd.DataFrame) -> NDArra
 
 def _regression(own: pd.DataFrame, dataset: Dataset) -> Callable[[NDArray], tuple[NDArray, ...]]:
     """From one participant's choices [run, trial] to `firth_regression`'s inputs and result."""
-    evidence = np.nan_to_num(evidence_matrix(own, dataset.timing.align)) / dataset.evidence_rms
+    evidence = np.nan_to_num(dataset.scaled_evidence(own))
     follows = ~np.isin(np.arange(len(own)), session_starts(own))
     scored = own["scored"].to_numpy()
 
@@ -83,7 +83,8 @@ def _regression(own: pd.DataFrame, dataset: Dataset) -> Callable[[NDArray], tupl
 
     answer = previous(own["target"].to_numpy())
     similarity = (evidence * np.roll(evidence, 1, axis=0)).sum(1) / dataset.samples**0.5
-    fixed = np.column_stack([evidence, np.ones(len(own)), answer, answer, answer * similarity])
+    inputs = [evidence, dataset.regressor_matrix(own), np.ones(len(own))]
+    fixed = np.column_stack([*inputs, answer, answer, answer * similarity])
 
     def regress(choices: NDArray) -> tuple[NDArray, ...]:
         design = np.repeat(fixed[None], len(choices), axis=0)

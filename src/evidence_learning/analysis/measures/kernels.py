@@ -13,6 +13,7 @@ from evidence_learning.analysis.measures.windows import (
     median_length,
     window_centres,
 )
+from evidence_learning.data.columns import weight_columns
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Kernels:
     @classmethod
     def from_regression(cls, windows: pd.DataFrame) -> Self:
         """From the table of `windowed_regression`."""
-        weights = windows.filter(regex=r"^w\d+$").to_numpy()
+        weights = weight_columns(windows).to_numpy()
         sliding = (windows["kind"] == "sliding").to_numpy()
         starts, time = np.unique(windows["first_trial"][sliding], return_inverse=True)
         course = by_participant(windows[sliding].assign(trial=time + 1), weights[sliding])
@@ -44,7 +45,7 @@ class Kernels:
     @classmethod
     def from_learner(cls, model: str, weights: pd.DataFrame, window: int) -> Self:
         """From a model's weights on every trial."""
-        course = by_participant(weights, weights.filter(regex=r"^w\d+$"))
+        course = by_participant(weights, weight_columns(weights))
         lengths = (~np.isnan(course[..., 0])).sum(1)
         own = [each[:n] for each, n in zip(course, lengths, strict=True) if n >= 2 * window]
         first = np.array([each[:window].mean(0) for each in own])

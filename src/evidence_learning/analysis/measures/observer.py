@@ -1,8 +1,8 @@
 """One participant as an observer whose weights never change.
 
 This is the null hypothesis of the central claims. It is given every other way to explain the
-choices: history, a drifting side bias, lapses, saturation, and a weighting that depends on the
-stimulus. What it leaves unexplained is then searched for change and for the trace of feedback.
+choices: history, regressors, a drifting side bias, lapses, saturation, and a weighting that depends
+on the stimulus. What it leaves unexplained is searched for change and for the trace of feedback.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from scipy.special import expit, fdtrc
 from evidence_learning.analysis.measures.adaptive import correction_trials, run_in, staircase_memory
 from evidence_learning.analysis.measures.logistic import logistic, orthonormal, residual, unit_sd
 from evidence_learning.analysis.measures.windows import leaky_past
-from evidence_learning.data.columns import TIE, evidence_matrix, session_starts
+from evidence_learning.data.columns import TIE, session_starts, trial_net
 from evidence_learning.data.dataset import Dataset
 
 COSINES = 4
@@ -34,13 +34,17 @@ class Observer:
     trial: NDArray
     """Each row's place among all of the participant's trials, from 0."""
     evidence: NDArray
+    shapes: NDArray
+    """[position, shape]: the ways in which the weights may change: smooth ones, or cue by cue."""
+    cues: bool
+    regressors: NDArray
     choice: NDArray
     target: NDArray
     """The correct side, and NaN for a tie or no feedback."""
     weights: NDArray
     weights_covariance: NDArray
     offset: NDArray
-    """The log-odds that come from bias and history."""
+    """The log-odds that come from bias, history and regressors."""
     task: NDArray
     """The unit direction of evidence that predicts the correct side or, if none does, choices."""
     p: NDArray
@@ -52,13 +56,13 @@ class Observer:
     @classmethod
     def fit(cls, own: pd.DataFrame, dataset: Dataset) -> Self | None:
         """From one participant's cleaned trials. None if they are too few, or never vary."""
-        raw = evidence_matrix(own, dataset.timing.align) / dataset.evidence_rms
+        raw = dataset.scaled_evidence(own)
         present, raw = ~np.isnan(raw), np.nan_to_num(raw)
         choice, target = own["choice"].to_numpy(float), own["target"].to_numpy(float)
         target = np.where(target == TIE, np.nan, target)
         errors = np.abs(choice - target)
         kept = own["scored"].to_numpy() & ~correction_trials(raw, errors)
-        if staircase := staircase_memory(raw, errors):
+        if staircase := staircase_memory(trial_net(own).to_numpy(), errors):
             kept &= ~run_in(errors, staircase)
         samples, trial = dataset.samples, np.flatnonzero(kept)
         if len(trial) < max(_LEAST_TRIALS, _TRIALS_PER_SAMPLE * samples):
@@ -70,21 +74,24 @@ class Observer:
             return None
 
         drifting_bias = cosines(trial, int(np.clip(len(trial) // 400, COSINES, 16)))
-        linear = np.column_stack([x, np.ones(len(x)), history, drifting_bias])
+        # A regressor's own weight may be learned, which must not pass for a change in the others.
+        regressors = dataset.regressor_matrix(own)[kept]
+        drifting = [regressors, products(cosines(trial), regressors)]
+        linear = np.column_stack([x, np.ones(len(x)), history, drifting_bias, *drifting])
         coefficients, precision = logistic(linear, choice, 1.0)
         weights = coefficients[:samples]
         offset = linear[:, samples:] @ coefficients[samples:]
         task = _task_direction(x, target, weights)
 
-        curves = _nonlinear_terms(raw, count, weights, offset, task)
+        shapes = np.eye(samples) if dataset.cues else smooth_shapes(samples)
+        curves = _nonlinear_terms(raw, count, weights, offset, task, shapes, dataset.cues)
         design = np.column_stack([linear, curves])
         start = np.append(coefficients, np.zeros(curves.shape[1]))
         p = expit(design @ logistic(design, choice, 1.0, start)[0])
         whitened = orthonormal(design, p * (1 - p))
         covariance = np.linalg.inv(precision)[:samples, :samples]
-        return cls(
-            trial, x, choice, target, weights, covariance, offset, task, p, whitened, staircase
-        )
+        inputs = (trial, x, shapes, dataset.cues, regressors, choice, target)
+        return cls(*inputs, weights, covariance, offset, task, p, whitened, staircase)
 
     @property
     def variance(self) -> NDArray:
@@ -109,6 +116,11 @@ def clock(trial: NDArray) -> NDArray:
 def cosines(trial: NDArray, count: int = COSINES) -> NDArray:
     """[trial, count] slow waves of unit RMS."""
     return 2**0.5 * np.cos(np.pi * np.arange(1, count + 1) * clock(trial)[:, None])
+
+
+def products(courses: NDArray, directions: NDArray) -> NDArray:
+    """[trial, course x direction]"""
+    return (courses[:, :, None] * directions[:, None]).reshape(len(courses), -1)
 
 
 def smooth_shapes(samples: int) -> NDArray:
@@ -151,7 +163,13 @@ def _task_direction(x: NDArray, target: NDArray, weights: NDArray) -> NDArray:
 
 
 def _nonlinear_terms(
-    raw: NDArray, count: NDArray, weights: NDArray, offset: NDArray, task: NDArray
+    raw: NDArray,
+    count: NDArray,
+    weights: NDArray,
+    offset: NDArray,
+    task: NDArray,
+    shapes: NDArray,
+    cues: bool,
 ) -> NDArray:
     """Without these, a fixed observer would seem to change whenever the stimuli do."""
     drive = raw @ weights
@@ -163,12 +181,12 @@ def _nonlinear_terms(
     if raw.shape[1] == 1:
         return np.column_stack(terms)
     # The fitted weights are a little off, and that matters less where choices saturate.
-    shaped = unit_sd(np.column_stack([drive, raw @ task, raw @ smooth_shapes(raw.shape[1])]))
+    shaped = unit_sd(np.column_stack([drive, raw @ task, raw @ shapes]))
     terms.append(np.column_stack([shaped[:, 1:], offset]) * odd[:, :1] ** 2)
     # A bound, or a gain that adapts, weighs strong, noisy or long stimuli differently.
     size = np.sqrt(np.vecdot(raw, raw) / count.clip(min=1))
-    slope_and_bump = shaped[:, 3:5]
-    terms.append(slope_and_bump * soft_steps(np.abs(raw @ task), 1))
+    reshaped = shaped[:, 2:] if cues else shaped[:, 3:5]  # each cue, or the slope and the bump
+    terms.append(reshaped * soft_steps(np.abs(raw @ task), 1))
     terms.append(shaped[:, :1] * soft_steps(size, 1))
     if count.std() > 0:
         for length in soft_steps(count.astype(float), 3).T:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import bdtr, ndtri
 
 from evidence_learning.analysis.measures.below_chance import below_chance
-from evidence_learning.data.columns import TIE, evidence_matrix, net_evidence, side_of
+from evidence_learning.data.columns import TIE, side_of, trial_net
 
 # Many participants are screened, so a flag needs strong evidence.
 _FLAG_P = 0.001
@@ -22,7 +22,7 @@ _REVERSALS = {
 
 def quality(trials: pd.DataFrame) -> pd.DataFrame:
     """A row per participant. `side_bias` is the share of right choices less that of answers."""
-    favoured = pd.Series(side_of(net_evidence(evidence_matrix(trials))), trials.index)
+    favoured = pd.Series(side_of(trial_net(trials).to_numpy()), trials.index)
     choice, target, who = trials["choice"], trials["target"], trials["participant"]
 
     def agreement(one: pd.Series, other: pd.Series) -> tuple[pd.Series, pd.Series]:

@@ -6,7 +6,6 @@ import pandas as pd
 from evidence_learning.analysis.measures.firth import firth_regression
 from evidence_learning.analysis.measures.windows import median_length
 from evidence_learning.analysis.settings import AnalysisSettings
-from evidence_learning.data.columns import evidence_matrix, sample_names
 from evidence_learning.data.dataset import Dataset
 
 _STEPS_PER_WINDOW = 4
@@ -17,7 +16,7 @@ _TRIALS_PER_WEIGHT = 2
 def windowed_regression(
     trials: pd.DataFrame, dataset: Dataset, settings: AnalysisSettings, *, sliding: bool = True
 ) -> pd.DataFrame:
-    """Weights `w1`, `w2`, ... and a `status` for each participant and window.
+    """The weights and a `status` for each participant and window.
 
     `kind` is `sliding` for the windows that all participants share, and `first` or `last` for a
     participant's own ends. A weight is NaN if the window has too few trials to estimate it.
@@ -25,7 +24,8 @@ def windowed_regression(
     length = settings.kernel_length(median_length(trials), dataset.samples)
     windows = _windows(trials, length)
     windows = windows[sliding | (windows["kind"] != "sliding")].reset_index(drop=True)
-    evidence, terms = evidence_matrix(trials, dataset.timing.align), dataset.samples + 1
+    inputs = np.hstack([dataset.scaled_evidence(trials), dataset.regressor_matrix(trials)])
+    samples, terms = dataset.samples, inputs.shape[1] + 1
     choice = trials["choice"].where(trials["scored"]).to_numpy()
 
     batches = -(-len(windows) * length * terms // _VALUES_AT_ONCE)
@@ -33,16 +33,18 @@ def windowed_regression(
     for starts in np.array_split(windows.pop("row").to_numpy(), min(batches, len(windows))):
         rows = starts[:, None] + np.arange(length)
         design = np.ones((*rows.shape, terms))
-        design[..., :-1] = np.nan_to_num(evidence[rows]) / dataset.evidence_rms
+        design[..., :-1] = np.nan_to_num(inputs[rows])
         coefficients, converged = firth_regression(design, choice[rows])
         informative = ((design != 0) & ~np.isnan(choice[rows])[..., None]).sum(1)
         enough = informative[:, -1] >= _TRIALS_PER_WEIGHT * terms
         known = (enough & converged)[:, None] & (informative > _TRIALS_PER_WEIGHT)
-        weights.append(np.where(known, coefficients, np.nan)[:, :-1] / dataset.evidence_rms)
+        # A centred cue that is constant in a window cannot be told from the bias.
+        known &= (design.std(1) > 0) | (not dataset.cues)
+        weights.append(np.where(known, coefficients, np.nan)[:, :samples] / dataset.evidence_scale)
         status.append(
             np.select([~enough, ~converged], ["too few trials", "step limit"], "converged")
         )
-    columns = pd.DataFrame(np.concatenate(weights), columns=sample_names(dataset.samples, "w"))
+    columns = pd.DataFrame(np.concatenate(weights), columns=dataset.weight_names)
     return pd.concat([windows.assign(status=np.concatenate(status)), columns], axis=1)
 
 

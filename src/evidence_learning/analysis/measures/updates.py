@@ -7,12 +7,17 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
 from evidence_learning.analysis.measures.difficulty import difficulty_levels
 from evidence_learning.analysis.measures.windows import participant_blocks
-from evidence_learning.data.columns import evidence_matrix, is_error
+from evidence_learning.data.columns import (
+    carried_columns,
+    evidence_matrix,
+    is_error,
+    weight_columns,
+)
 
 
 @dataclass(frozen=True)
@@ -29,17 +34,24 @@ class Updates:
     largest_weight: float
 
     @classmethod
-    def of(cls, weights: pd.DataFrame, trials: pd.DataFrame, align: str) -> Self:
-        """Join a learner's table of weights to the cleaned trials."""
+    def of(
+        cls, weights: pd.DataFrame, trials: pd.DataFrame, align: str, group: ArrayLike = 1
+    ) -> Self:
+        """Join a learner's weights, each from the fit to some `group`, to the cleaned trials."""
         levels = difficulty_levels(trials).cat
+        # The user's own columns may have any of the names that are used here.
+        trials = trials.drop(columns=carried_columns(trials))
         trials = trials.assign(level=levels.codes, error=is_error(trials))
         sums: dict[str, list[pd.DataFrame]] = {}
         counts: dict[str, list[pd.DataFrame]] = {}
         largest = 0.0
-        for block in participant_blocks(weights if "group" in weights else weights.assign(group=1)):
+        weights = (
+            weights[["participant", "trial"]].assign(group=group).join(weight_columns(weights))
+        )
+        for block in participant_blocks(weights):
             own = trials[trials["participant"].isin(block["participant"].unique())]
             joined = block.merge(own, on=["participant", "trial"], validate="1:1")
-            before = joined.filter(regex=r"^w\d+$")
+            before = weight_columns(joined)
             change = before.groupby(joined["participant"]).shift(-1) - before
             kept = joined["scored"] & joined["error"].notna() & change["w1"].notna()
             joined, before, change = joined[kept], before[kept].to_numpy(), change[kept].to_numpy()

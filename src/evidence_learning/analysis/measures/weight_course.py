@@ -17,7 +17,7 @@ from evidence_learning.analysis.measures.observer import (
     Observer,
     clock,
     cosines,
-    smooth_shapes,
+    products,
 )
 from evidence_learning.analysis.measures.windows import block_starts
 
@@ -42,9 +42,9 @@ class KernelCourse(NamedTuple):
     mean: Coefficients
     """The weights, over all trials."""
     change: Coefficients
-    """Their change from the first trial to the last, in `smooth_shapes`."""
+    """Their change from the first trial to the last, in the observer's `shapes`."""
     halves: Coefficients
-    """The change in the first half of the trials, then in the second, in the first three shapes."""
+    """The change in the first half of the trials, then in the second, in three shapes or all cues."""
     elapsed: float
     """The share of `change` that has happened when the weights are at their `mean`."""
 
@@ -70,14 +70,14 @@ class WeightCourse:
         # Firth's term. Without it, choices look more sensitive wherever the null is freer.
         leverage = variance * np.vecdot(observer.whitened, observer.whitened)
         surprise = observer.surprise + leverage * (0.5 - observer.p)
-        shapes, time = smooth_shapes(len(observer.task)), clock(trial)[:, None]
+        shapes, time = observer.shapes, clock(trial)[:, None]
         directions, emphasis = _directions(observer, shapes)
         shaped, starts = observer.evidence @ shapes, block_starts(trial)
         families = [
-            _products(cosines(trial), directions),
+            products(cosines(trial), directions),
             time * directions[:, :1],
             time * shaped,
-            _products(half_ramps(trial), shaped[:, :3]),
+            products(half_ramps(trial), shaped if observer.cues else shaped[:, :3]),
         ]
         features = observer.unexplained(np.column_stack(families))
         ends = np.cumsum([family.shape[1] for family in families])
@@ -120,13 +120,9 @@ def _directions(observer: Observer, shapes: NDArray) -> tuple[NDArray, NDArray]:
     """The evidence along the task's direction and each shape across it, and their emphasis."""
     task, samples = observer.task, len(observer.task)
     across = shapes - np.outer(task, task @ shapes)
-    order = np.arange(shapes.shape[1]) * (samples > _FEW_SAMPLES)
+    order = np.arange(shapes.shape[1]) * (samples > _FEW_SAMPLES and not observer.cues)
     emphasis = 0.7 * np.linalg.norm(across, axis=0) / order.clip(min=1) ** 0.75
     return unit_sd(observer.evidence @ np.column_stack([task, across])), np.append(1, emphasis)
-
-
-def _products(courses: NDArray, directions: NDArray) -> NDArray:
-    return (courses[:, :, None] * directions[:, None]).reshape(len(courses), -1)
 
 
 def _staircase_allowance(observer: Observer) -> float:

@@ -26,10 +26,11 @@ class PooledLoss:
     """
 
     def __init__(self, model: Model, sequences: Sequences, cases: Sequence[Case]) -> None:
-        declared = [model.parameters(case.strength) for case in cases]
+        declared = [case.parameters(model) for case in cases]
         self.parameters = declared[0]
         self.rows = torch.arange(len(sequences.participants))
-        self._model, self._train = model, torch.tensor([case.train for case in cases])
+        self._logits_of = model.log_odds("search_logits")
+        self._train = torch.tensor([case.train for case in cases])
         self._shared = model.shared_names
         self._priors = {
             name: (prior_centre(p), torch.stack([prior_precision(own[name]) for own in declared]))
@@ -68,7 +69,7 @@ class PooledLoss:
 
     def _nll(self, position: Values, chunk: slice, batch: Batch) -> Tensor:
         def of_case(values: Values, seen: Batch) -> Tensor:
-            logits = seen.run(self._model.search_logits, select_rows(values, self._shared, chunk))
+            logits = seen.run(self._logits_of, select_rows(values, self._shared, chunk))
             return choice_nll(logits, seen).sum()
 
         if len(self._train) == 1:

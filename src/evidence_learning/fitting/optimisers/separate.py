@@ -62,7 +62,7 @@ def _join(pieces: Iterable[Tensor]) -> Tensor:
 
 def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solution]:
     """For each case, every participant's most probable parameters, the best over all starts."""
-    layouts = [_Layout(model.parameters(case.strength)) for case in cases]
+    layouts = [_Layout(case.parameters(model)) for case in cases]
     layout = layouts[0]
     starts = torch.stack([layout.start(changes) for changes in model.starts()])
     train = torch.tensor([case.train for case in cases])
@@ -72,13 +72,13 @@ def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) ->
     searches = torch.cartesian_prod(*map(torch.arange, (*shape, len(starts))))
     progress = Progress(model.name, len(searches), "searches done")
     problems_at_once = max(1, _HESSIAN_VALUES // (precision[0].numel() * len(starts)))
-    has_rough_form = type(model).rough_logits is not Model.rough_logits
+    has_rough_form = model.overrides("rough_logits")
     parts = []
     for group in searches.split(problems_at_once * len(starts)):
         rows, case, start = group.T.contiguous()
         problems = (model, sequences, layout, rows, train[case], precision[case])
         objective, rough = (
-            _objective(f, *problems) for f in (model.search_logits, model.rough_logits)
+            _objective(model.log_odds(x), *problems) for x in ("search_logits", "rough_logits")
         )
         expected = information(sequences.lengths[rows, None], layout.scale)
         curvature = precision[case] + torch.diag_embed(expected)
@@ -100,13 +100,14 @@ def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) ->
 
 def parameter_spread(model: Model, sequences: Sequences, solution: Solution) -> Values:
     """The posterior SD of each parameter, on its search scale."""
-    layout = _Layout(model.parameters(solution.case.strength))
+    layout = _Layout(solution.case.parameters(model))
     rows = torch.arange(len(sequences.participants))
     train, precision = (
         torch.full_like(rows, solution.case.train),
         layout.precision.expand(len(rows), -1, -1),
     )
-    objective = _objective(model.search_logits, model, sequences, layout, rows, train, precision)
+    logits_of = model.log_odds("search_logits")
+    objective = _objective(logits_of, model, sequences, layout, rows, train, precision)
     position = torch.cat(
         [
             to_search(p, solution.values[name]).reshape(len(rows), -1)

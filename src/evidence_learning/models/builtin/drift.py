@@ -29,11 +29,11 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.models.history import history_logits, history_parameters
-from evidence_learning.models.interface import Model, Parameter, Values
+from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.kernel_prior import (
+    KernelModel,
     KernelSettings,
-    kernel,
-    kernel_precision,
+    mean_weight,
     side_bias,
 )
 
@@ -56,20 +56,20 @@ def slow_cosines(share: Tensor, count: int) -> Tensor:
     return 2**0.5 * torch.cos(torch.pi * torch.arange(1, count + 1) * warped[..., None])
 
 
-class Drift(Model):
+class Drift(KernelModel):
     settings_type = DriftSettings
     settings: DriftSettings
     pooled = True
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
-        samples, roughness = self.dataset.samples, self.settings.roughness
-        own = kernel(samples, strength, roughness)
+        own = self.kernel(strength)
+        # A participant's mean weight differs from the group's by about its own size at most.
+        precision = own.prior_precision + self.smooth * 4 / self.dataset.samples
         return {
-            "group_weights": kernel(samples, _GROUP_SHARE * strength, roughness, shared=True),
+            "group_weights": self.kernel(_GROUP_SHARE * strength, shared=True),
             **history_parameters(strength, 0.5, "group_", shared=True),
             **self._courses(_GROUP_SHARE * strength, "group_", shared=True),
-            # A participant's mean weight differs from the group's by about its own size at most.
-            "weights": replace(own, start=0.0, prior_precision=own.prior_precision + 4 / samples),
+            "weights": replace(own, start=0.0, prior_precision=precision, main=False),
             "bias": side_bias(strength, free=self.settings.side_bias),
             **history_parameters(strength, 0.15),
             **self._courses(strength, "", shared=False),
@@ -79,9 +79,7 @@ class Drift(Model):
         samples, count = self.dataset.samples, self.settings.components
         # Amplitudes that fall as 1 / frequency are those of a random walk.
         over_time = torch.arange(1, count + 1, dtype=torch.float64) ** 2
-        over_position = (
-            kernel_precision(samples, strength, self.settings.roughness) + strength / samples
-        )
+        over_position = self.kernel_precision(strength) + self.smooth * strength / samples
         return {
             f"{prefix}weight_course": Parameter(
                 0.0,
@@ -98,6 +96,14 @@ class Drift(Model):
                 prior_precision=strength * over_time.diag(),
                 shared=shared,
             ),
+        }
+
+    def derived(self, values: Values, batch: Batch) -> Values:
+        basis, components = self._weight_components(values, batch)
+        own_trials = batch.sequences.exists[batch.rows].to(basis)
+        weights = ((own_trials @ basis / own_trials.sum(1)[:, None])[:, None] @ components)[:, 0]
+        return mean_weight("mean_weight", weights, self.dataset) or {
+            "mean_weights": weights / torch.tensor(self.dataset.evidence_scale)
         }
 
     def logits(self, values: Values, batch: Batch) -> Tensor:

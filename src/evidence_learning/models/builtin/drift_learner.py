@@ -10,6 +10,8 @@
     lambda  `decay`, also shared
     rho     `relative_rate`, the participant's own
 
+At a break between sessions, v becomes `retention` v. That share is the same for everyone.
+
 The parameters of z_t have the priors of `drift`. log rho is N(0, SD 0.5) at every strength. alpha
 is flat up to `max_rate` / S, and lambda up to `max_decay`.
 """
@@ -18,10 +20,10 @@ from dataclasses import replace
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor
-from evidence_learning.compute.scan import Scanned, scan
+from evidence_learning.compute.scan import Scanned
 from evidence_learning.models.builtin.drift import Drift, DriftSettings
-from evidence_learning.models.interface import Parameter, Values
-from evidence_learning.models.learner import LearnerSettings
+from evidence_learning.models.interface import Parameter, Values, over_trials
+from evidence_learning.models.learner import LearnerSettings, learn_weights, retention
 from evidence_learning.models.priors import log_normal
 
 
@@ -34,14 +36,20 @@ class DriftLearner(Drift):
     settings: DriftLearnerSettings
     needs_feedback = True
     rate_profile = "flat"
+    by_trial = ("relative_rate",)
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         rate, decay = self.settings.learning_rate(self.dataset.samples), self.settings.decay()
         return super().parameters(strength) | {
             "learning_rate": replace(rate, shared=True),
             "decay": replace(decay, start=min(0.01, decay.upper), scale=0.005, shared=True),
-            "relative_rate": log_normal(1, 0.5, 1, (0.2, 3)),
+            "relative_rate": replace(log_normal(1, 0.5, 1, (0.2, 3)), main=False),
+            **retention(self.dataset, strength, shared=True),
         }
+
+    def derived(self, values: Values, batch: Batch) -> Values:
+        rate = values["learning_rate"] * values["relative_rate"] / self.dataset.evidence_rms**2
+        return {"own_learning_rate": rate}
 
     def starts(self) -> list[dict[str, float]]:
         # At rate 0 the decay has no gradient, so a search can stop there and miss a short memory.
@@ -55,10 +63,7 @@ class DriftLearner(Drift):
         return super().weights(values, batch) + self._scan(values, batch).drive()
 
     def _scan(self, values: Values, batch: Batch) -> Scanned:
-        return scan(
-            start=values["weights"].new_zeros(len(batch.rows), 1, self.dataset.samples),
-            rate=(values["learning_rate"] * values["relative_rate"])[:, None, None],
-            decay=values["decay"],
-            offset=super().logits(values, batch),
-            stimuli=batch.stimuli(values["weights"].dtype),
-        )
+        rate = values["learning_rate"] * over_trials(values["relative_rate"])
+        own = values | {"learning_rate": rate, "decay": values["decay"].expand(len(rate))}
+        start = rate.new_zeros(len(rate), self.dataset.samples)
+        return learn_weights(start, 1.0, own, batch, super().logits(values, batch))

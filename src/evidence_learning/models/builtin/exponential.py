@@ -20,6 +20,8 @@ from evidence_learning.models.psychometric import Psychometric, power_law, respo
 
 
 class ExponentialCurve(Psychometric):
+    by_trial = ("bias", "lapse")
+
     def parameters(self, strength: float) -> dict[str, Parameter]:
         trials = self.dataset.mean_trials
         return {

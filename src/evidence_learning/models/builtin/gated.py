@@ -13,17 +13,20 @@
     tau, c  `gate_steepness` and `gate_onset` (Eq. 8)
     b       `bias`
 
+At a break between sessions, w becomes w_1 + `retention` (w - w_1).
+
 Priors at strength 1: w_1 is N(0, SD 5), b is N(0, SD 2), log tau is N(log(10 / S), SD 1.5) and c is
-N(0, SD 5). alpha is flat up to `max_rate` / S, and lambda up to `max_decay`.
+N(0, SD 5). alpha is flat up to `max_rate` / S, and lambda up to `max_decay`. `retention` is
+N(1, SD 0.5), between 0 and 1.
 """
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor
 from evidence_learning.compute.scan import Scanned
 from evidence_learning.models.bounded_rational import ONSET_BOUNDS, rate_profile, steepness_bounds
-from evidence_learning.models.interface import Model, Parameter, Values
+from evidence_learning.models.interface import Model, Parameter, Values, over_trials
 from evidence_learning.models.kernel_prior import flat_weight, side_bias
-from evidence_learning.models.learner import LearnerSettings, learn_weights
+from evidence_learning.models.learner import LearnerSettings, learn_weights, retention
 from evidence_learning.models.priors import log_normal
 from evidence_learning.models.starts import MultiStartSettings, spread_starts
 
@@ -38,6 +41,7 @@ class GatedLearner(Model):
     holds_samples = False
     needs_samples = needs_feedback = True
     rate_profile = "bump"
+    by_trial = ("learning_rate", "decay", "bias")
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         samples, (earliest, latest) = self.dataset.samples, ONSET_BOUNDS
@@ -50,7 +54,7 @@ class GatedLearner(Model):
                 2.0, scale=1.0, lower=earliest, upper=latest, prior_precision=strength / 5**2
             ),
             "bias": side_bias(strength, free=self.settings.side_bias),
-        }
+        } | retention(self.dataset, strength)
 
     def starts(self) -> list[dict[str, float]]:
         reach = {"gate_steepness": 2.0, "gate_onset": 5.0}
@@ -67,4 +71,4 @@ class GatedLearner(Model):
     def _scan(self, values: Values, batch: Batch) -> Scanned:
         profile = rate_profile(self.dataset.samples, values["gate_steepness"], values["gate_onset"])
         start = values["initial_weight"][:, None].expand_as(profile)
-        return learn_weights(start, values["learning_rate"][:, None] * profile, values, batch)
+        return learn_weights(start, profile, values, batch, over_trials(values["bias"]))

@@ -34,6 +34,9 @@ from evidence_learning.models.psychometric import probit_logits, response_parame
 
 
 class Integrator(Model):
+    needs_sum = True
+    by_trial = ("bias", "lapse")
+
     def parameters(self, strength: float) -> dict[str, Parameter]:
         learning = learning_parameters(
             self.dataset, strength, duration=1, free_leak=self.dataset.samples > 1

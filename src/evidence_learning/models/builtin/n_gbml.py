@@ -15,12 +15,14 @@
     b       `bias`
 
 Only e and b are a participant's own, but each participant's copy of W learns separately.
+At a break between sessions, W becomes W_1 + `retention` (W - W_1).
 
 b_out has the prior of `lr`'s weights: `strength / 2 (roughness |w''|^2 + |w - mean w|^2)`. The rows
 of W_1 have that penalty on the weights that they give through the starting W_out, plus a unit
 normal prior, around 0 for `input_weights` and around 1 for `input_bias`. `output_weights` are
 pulled toward their start with precision 30 strength, and log `output_scale` is smooth and near 0.
 e is N(0, SD 1), and b is N(0, SD 2). alpha is flat up to `max_rate` / S, and lambda to `max_decay`.
+`retention` is N(1, SD 0.5), between 0 and 1.
 """
 
 from dataclasses import replace
@@ -33,14 +35,10 @@ from scipy.fft import dct
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.scan import Scanned, scan
-from evidence_learning.models.interface import Model, Parameter, Values
-from evidence_learning.models.kernel_prior import (
-    KernelSettings,
-    kernel,
-    kernel_precision,
-    side_bias,
-)
-from evidence_learning.models.learner import LearnerSettings
+from evidence_learning.data.dataset import Dataset
+from evidence_learning.models.interface import Parameter, Values
+from evidence_learning.models.kernel_prior import KernelModel, KernelSettings, side_bias
+from evidence_learning.models.learner import LearnerSettings, retention, schedule
 
 _STOPS = 20
 
@@ -59,7 +57,7 @@ class NetworkSettings(KernelSettings, LearnerSettings):
     300, or up to 1000 on small data, where steps are cheap."""
 
 
-class NetworkLearner(Model):
+class NetworkLearner(KernelModel):
     settings_type = NetworkSettings
     settings: NetworkSettings
     pooled = True
@@ -70,12 +68,10 @@ class NetworkLearner(Model):
         hidden, embedding = settings.hidden, settings.embedding
         participants = len(self.dataset.participants)
         generator = torch.Generator().manual_seed(self.seed)
-        neutral = _neutral_output_weights(hidden, samples)
+        neutral = _neutral_output_weights(hidden, self.dataset)
         prior_on = float(strength > 0)
         # The smoothness prior of `lr`, on the weights that the hidden units give at the start.
-        through_output = (
-            neutral @ kernel_precision(samples, strength, settings.roughness) @ neutral.T
-        )
+        through_output = neutral @ self.kernel_precision(strength) @ neutral.T
         hidden_precision = through_output + prior_on * torch.eye(hidden)
         each_dimension: dict[str, Any] = {"shape": (embedding + 1,), "shared": True}
         return {
@@ -117,17 +113,24 @@ class NetworkLearner(Model):
                 scale=0.3,
                 shape=(samples,),
                 log=True,
-                prior_precision=kernel_precision(samples, prior_on, settings.roughness)
-                + prior_on / samples,
+                prior_precision=self.kernel_precision(prior_on) + prior_on / samples,
                 shared=True,
             ),
-            "output_bias": kernel(samples, strength, settings.roughness, shared=True),
+            "output_bias": self.kernel(strength, shared=True),
             "learning_rate": replace(
                 settings.learning_rate(samples), evidence_power=0, **each_dimension
             ),
             "decay": replace(settings.decay(), **each_dimension),
             "bias": side_bias(strength, free=settings.side_bias),
-        }
+        } | retention(self.dataset, strength, shared=True)
+
+    def derived(self, values: Values, batch: Batch) -> Values:
+        """D-GBML's rate for the same update, at the start and with all units active."""
+        if "learning_rate" not in values:
+            return {}
+        embedding = torch.nn.functional.pad(values["embedding"], (0, 1), value=1.0)
+        gain = _output_layer(values).square().sum(0).mean() / self.dataset.evidence_rms**2
+        return {"own_learning_rate": embedding**2 @ values["learning_rate"] * gain}
 
     def stops(self) -> list[int]:
         last = self.settings.max_steps or np.clip(5_000_000 // self.dataset.trials, 300, 1000)
@@ -153,6 +156,8 @@ class NetworkLearner(Model):
             offset=evidence @ values["output_bias"] + values["bias"][:, None],
             stimuli=batch.stimuli(layer.dtype),
             output=_output_layer(values),
+            schedule=schedule(values, batch),
+            target=batch.target_as(layer.dtype),
         )
 
 
@@ -161,12 +166,16 @@ def _output_layer(values: Values) -> Tensor:
     return values["output_weights"] * values["output_scale"]
 
 
-def _neutral_output_weights(hidden: int, samples: int) -> Tensor:
+def _neutral_output_weights(hidden: int, dataset: Dataset) -> Tensor:
     """Output weights that favour no position, so that any shape in the result comes from the data.
 
     Their columns are orthonormal and sum to 0. With all units active, the network then starts as
     D-GBML. With too few units for that, it keeps the smoothest shapes.
     """
+    samples = dataset.samples
     rank = min(hidden - 1, samples)
     over_units, over_samples = (dct(np.eye(n), norm="ortho", axis=0) for n in (hidden, samples))
+    if dataset.cues:
+        signature = np.array([cue.signature for cue in dataset.cue_inputs])
+        over_samples = over_samples[:, np.abs(signature).argsort().argsort()] * np.sign(signature)
     return torch.from_numpy(over_units[1 : rank + 1].T @ over_samples[:rank])

@@ -41,6 +41,8 @@ from evidence_learning.models.psychometric import Psychometric, response_paramet
 
 
 class LearningOde(Psychometric):
+    by_trial = ("bias", "lapse")
+
     def parameters(self, strength: float) -> dict[str, Parameter]:
         dataset = self.dataset
         signal = log_normal(
