@@ -14,7 +14,13 @@ class Origin(BaseModel, frozen=True):
     """How the summary names the data."""
     columns: dict[str, str] = {}
     """The file's column for each role."""
+    evidence_names: list[str] = []
+    """The file's name for `x1`, `x2`, ..., if it has a column for each."""
+    sample_interval: float | None = None
+    """Seconds in a sample, if reading made the samples by binning event times."""
     unused: list[str] = []
+    left_out_files: dict[str, str] = {}
+    """The files of a glob that gave no trials, each with the reason."""
     skipped_rows: int = 0
     """Rows of the files that were not trials."""
 

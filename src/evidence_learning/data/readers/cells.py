@@ -26,6 +26,11 @@ def as_text(column: pd.Series) -> pd.Series:
     return text if column.dtype == "str" else text.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
 
 
+def plain_label(text: str) -> str:
+    """One spelling of accents and spaces."""
+    return " ".join(normalize("NFC", text).replace("\0", "").split())
+
+
 @dataclass(frozen=True)
 class Cells:
     """The index of `frame` holds the row numbers that messages cite."""
@@ -83,11 +88,14 @@ class Cells:
             return cells.isna().to_numpy()
         return as_text(cells).str.lower().isin([*BLANKS, "[]"]).to_numpy()
 
-    def labels(self, column: str, problem: str) -> pd.Series:
-        """Text that no row may lack. Labels that look the same are the same."""
+    def text(self, column: str) -> pd.Series:
+        """Each cell as text. Cells that look the same are the same."""
         kind, texts = pd.factorize(as_text(self.frame[column]))
-        plain = [" ".join(normalize("NFC", text).replace("\0", "").split()) for text in texts]
-        labels = pd.Series(pd.Index(plain, dtype="str")[kind], self.frame.index)
+        return pd.Series(pd.Index(map(plain_label, texts), dtype="str")[kind], self.frame.index)
+
+    def labels(self, column: str, problem: str) -> pd.Series:
+        """Text that no row may lack."""
+        labels = self.text(column)
         self.refuse(labels == "", column, problem)
         return labels
 

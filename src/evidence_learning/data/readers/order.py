@@ -6,6 +6,7 @@ import pandas as pd
 from natsort import natsorted
 
 from evidence_learning.data.columns import MARKS, evidence_columns
+from evidence_learning.data.readers.kept import KEPT
 from evidence_learning.data.readers.limits import within_limit
 from evidence_learning.data.recording import Origin, Recording
 from evidence_learning.errors import InputError
@@ -53,6 +54,7 @@ def in_order(files: list[Recording]) -> Recording:
     if "trial" in table and (table["trial"] != number).any():
         table = table.assign(recorded_trial=table["trial"])
     columns = ["participant", "trial", "choice", "target", *filter(table.__contains__, _OPTIONAL)]
+    columns += [name for name in table if name.startswith(KEPT)]
     table = table.assign(trial=number)[columns + evidence_columns(table)]
     return Recording(table.reset_index(drop=True), origin)
 

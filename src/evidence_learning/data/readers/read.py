@@ -11,6 +11,7 @@ from evidence_learning.data.readers.cells import Cells
 from evidence_learning.data.readers.delimited import read_delimited
 from evidence_learning.data.readers.excel import read_excel
 from evidence_learning.data.readers.files import data_files, file_labels
+from evidence_learning.data.readers.kept import with_kept_typed
 from evidence_learning.data.readers.layout import FILE_NAME, Layout
 from evidence_learning.data.readers.limits import within_limit
 from evidence_learning.data.readers.matlab import read_matlab
@@ -47,7 +48,7 @@ def read_recording(path: str | Path | pd.DataFrame, declared: Layout) -> Recordi
     """The same table, with what was read and skipped."""
     if isinstance(path, pd.DataFrame):
         cells = Cells(_numbered(path), "The trial table", declared.decimal)
-        return in_order([file_trials(cells, declared)])
+        return with_kept_typed(in_order([file_trials(cells, declared)]), declared.decimal)
     files, tables = data_files(path), []
     is_glob = files != [Path(path).expanduser()]
     for file, label in zip(files, file_labels(files), strict=True):
@@ -56,10 +57,17 @@ def read_recording(path: str | Path | pd.DataFrame, declared: Layout) -> Recordi
             frame = pd.concat([frame, pd.Series(label, frame.index, name=FILE_NAME)], axis=1)
         cells = Cells(frame, str(file), declared.decimal)
         tables.append(file_trials(cells, declared, one_of_many=is_glob))
-    return in_order(tables)
+    return with_kept_typed(in_order(tables), declared.decimal)
 
 
-def read_cells(path: Path, wanted: Sequence[str], table: str | None = None) -> pd.DataFrame:
+def read_cells(
+    path: Path,
+    wanted: Sequence[str],
+    table: str | None = None,
+    *,
+    separator: str | None = None,
+    header_row: int | None = None,
+) -> pd.DataFrame:
     """A file's table as it stands. `wanted` are names that its choice column may have."""
     if path.suffix.lower() not in _READERS:
         raise InputError(f"{path}: only {', '.join(_READERS)} files can be read. Save it as one.")

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from evidence_learning.data.columns import MARKS, TIE, net_evidence, sample_names, side_of
 from evidence_learning.data.readers.cells import Cells, as_text
+from evidence_learning.data.readers.kept import kept_columns, kept_text
 from evidence_learning.data.readers.layout import FILE_NAME, Layout, Sides, plain_code
 from evidence_learning.data.readers.limits import within_limit
 from evidence_learning.data.readers.samples import evidence_names, from_long, read_samples
 from evidence_learning.data.recording import Origin, Recording
 
 _STANDARD_SIDES = Sides(left=[0], right=[1])
-_ONLY_IF_NAMED = ["sample", "correct"]
+_ONLY_IF_NAMED = ["sample", "correct", "side", "left", "right"]
 _OUR_OWN = [*MARKS, "recorded_trial"]
 _TOTALS = ["total", "totals", "grand total", "sum", "mean", "average"]
 _LONGEST_MEDIAN_SECONDS = 60
@@ -24,15 +25,16 @@ def file_trials(cells: Cells, layout: Layout, *, one_of_many: bool = False) -> R
     """The trials in file order, each with its `row`."""
     within_limit(cells.source, "rows", len(cells.frame))
     names = _column_names(cells, layout, one_of_many)
-    samples = evidence_names(cells, layout.columns.evidence)
+    samples = evidence_names(cells, layout.columns.evidence or None)
+    kept = kept_columns(cells, layout.keep_columns, names, samples)
     within_limit(cells.source, "values", len(cells.frame) * len(samples))
     cells, skipped = _trial_rows(cells, names, samples, layout)
 
     evidence = read_samples(cells, samples, layout)
     table = pd.DataFrame(_identity(cells, names) | _outcome(cells, names, layout, evidence))
-    table = table.assign(row=cells.frame.index)
+    table = table.assign(row=cells.frame.index, **{k: kept_text(cells, c) for k, c in kept.items()})
     if "sample" in names:
-        table, evidence = from_long(cells, table, evidence, names)
+        table, evidence = from_long(cells, table, evidence, names | kept)
     net = net_evidence(evidence)
     if "correct" in table:
         # Where nothing was correct, the reward says nothing but what was chosen.
@@ -46,10 +48,12 @@ def file_trials(cells: Cells, layout: Layout, *, one_of_many: bool = False) -> R
         table = table if layout.feedback else table.assign(feedback_withheld=True)
     columns = pd.DataFrame(evidence, table.index, sample_names(evidence.shape[1]))
     table = pd.concat([table, columns], axis=1).reset_index(drop=True)
+    used = {*names.values(), *samples, *kept.values(), "", FILE_NAME}
     origin = Origin(
         source=cells.source,
         columns=names | {"evidence": " to ".join(dict.fromkeys([samples[0], samples[-1]]))},
-        unused=[c for c in cells.frame if c not in {*names.values(), *samples, "", FILE_NAME}],
+        evidence_names=samples if len(samples) == evidence.shape[1] else [],
+        unused=[c for c in cells.frame if c not in used],
         skipped_rows=skipped,
     )
     return Recording(table, origin)
@@ -60,7 +64,7 @@ def _column_names(cells: Cells, layout: Layout, one_of_many: bool) -> dict[str, 
     declared = layout.columns.model_dump(exclude={"evidence"}) | dict.fromkeys(_OUR_OWN)
     names = {role: cells.require(own, f"columns.{role}") for role, own in declared.items() if own}
     for role in declared:
-        if role not in [*names, *_ONLY_IF_NAMED] and (found := cells.find(role)):
+        if declared[role] is None and role not in _ONLY_IF_NAMED and (found := cells.find(role)):
             names |= {} if found in names.values() else {role: found}
     if "correct" in names:
         names.pop("target", None)
@@ -164,7 +168,7 @@ def _outcome(
     answered = ~np.isnan(columns["choice"])
     for role in ("rt", "duration"):
         if role in names:
-            columns[role] = _seconds(cells, names[role], layout.time_unit, answered)
+            columns[role] = _seconds(cells, names[role], layout.unit_of(role), answered)
     if "duration" in names and "sample" not in names and evidence.shape[1] == 1:
         untimed = answered & ~(columns["duration"] > 0)
         cells.refuse(untimed, names["duration"], "Give each answered trial a duration above 0.")

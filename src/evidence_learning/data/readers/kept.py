@@ -1,0 +1,63 @@
+"""Further columns of a file that come through into the trial table, such as a group or an age."""
+
+import re
+
+import pandas as pd
+
+from evidence_learning.data.columns import MARKS, sample_names
+from evidence_learning.data.readers.cells import Cells
+from evidence_learning.data.readers.layout import BLANKS
+from evidence_learning.data.recording import Recording
+from evidence_learning.errors import suggest
+
+KEPT = "kept:"
+"""Stands before a kept column's name during reading, so that it cannot be taken for a role."""
+
+_TABLE_NAMES = [
+    *("participant", "session", "trial", "choice", "target", "rt", "duration", "valid"),
+    *("scored", "fold", "row", "recorded_trial", *MARKS),
+]
+_NUMBER = r"[+\-−]?(?:[0-9]{1,3}(?:[.,][0-9]{3})+|[0-9]*)[.,]?[0-9]+\.?(?:[eE][+-]?[0-9]+)?"  # noqa: RUF001 (a typeset minus)
+
+
+def kept_columns(
+    cells: Cells, wanted: list[str], names: dict[str, str], samples: list[str]
+) -> dict[str, str]:
+    """The file's column for each wanted name that the trial table does not have anyway."""
+    own = names | dict(zip(sample_names(len(samples)), samples, strict=True))
+    kept = {}
+    for name in wanted:
+        column = cells.find(name) or cells.stop(
+            f"there is no column '{name}', which design or data.keep_columns names. "
+            + suggest(name, filter(None, cells.frame.columns))
+        )
+        if name not in _TABLE_NAMES and not re.fullmatch(r"x\d+", name):
+            kept[KEPT + name] = column
+        elif own.get(name) != column:
+            cells.stop(
+                f"column '{name}' cannot be kept, because the trial table uses that name for "
+                "something else. Rename it in the file, or in a data.prepare function."
+            )
+    return kept
+
+
+def kept_text(cells: Cells, column: str) -> pd.Series:
+    """The column as text. `none` stays, because it can be a level, such as that of a drug."""
+    text = cells.text(column)
+    return text.mask(text.str.lower().isin(set(BLANKS) - {"none"}))
+
+
+def with_kept_typed(recording: Recording, decimal: str | None) -> Recording:
+    """Kept columns under their own names, as numbers if they are numbers in every file."""
+    table, origin = recording
+    kept = {name: name.removeprefix(KEPT) for name in table if name.startswith(KEPT)}
+    table = table.rename(columns=kept)
+    cells = Cells(table[list(kept.values())], f"The trial table of {origin.source}", decimal)
+    for name in kept.values():
+        filled = table[name][~cells.blank(name)]
+        padded = filled.str.match(r"0[0-9]").any()  # 007 is a label
+        if len(filled) and filled.str.fullmatch(_NUMBER).all() and not padded:
+            numbers = cells.numbers(name)
+            whole = ((numbers % 1 == 0) & (abs(numbers) < 2**53)).all()
+            table[name] = numbers.astype(int) if whole else numbers
+    return Recording(table, origin)
