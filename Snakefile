@@ -18,6 +18,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/claims.smk"
+include: "workflow/rules/trajectories.smk"
 include: "workflow/rules/theory.smk"
 include: "workflow/rules/recovery.smk"
 include: "workflow/rules/summary.smk"
@@ -44,6 +45,11 @@ rule compare:
 rule figures:
     input:
         figure_files("pdf"),
+
+
+rule trajectories:
+    input:
+        rules.draw_trajectories.output,
 
 
 rule theory:

@@ -4,18 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import psytrack
 import sklearn
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from timing import Match, prepare, timed
 
-from evidence_learning import cross_validate, fit, simulate
-from evidence_learning.config import Config
-from evidence_learning.errors import InputError
+from evidence_learning import cross_validate, simulate
 from evidence_learning.fitting.optimisers.search_space import prior_precision
 from evidence_learning.fitting.plan import inner_uses, outer_training
-from evidence_learning.locations import WORKFLOW
 
 
 def _nll(p: np.ndarray, choice: np.ndarray) -> np.ndarray:
@@ -69,42 +65,3 @@ def lr_cross_validation(quick: bool) -> Iterator[Match]:
         took, expected = timed(lambda: _sklearn_predictions(table))
     np.testing.assert_allclose(found["p"], expected, atol=1e-4)
     yield Match("sklearn", ours, took, f"{table['participant'].nunique()} x 600, 85 fits each")
-
-
-def _psytrack_weights(trials: pd.DataFrame) -> np.ndarray:
-    """[bias and weights, trial], with one drift scale for all, chosen by its evidence."""
-    data = {
-        "y": trials["choice"].to_numpy(int) + 1,
-        "inputs": {"clicks": trials.filter(regex=r"^x\d").to_numpy()},
-        "missing_trials": np.diff(trials["trial"], prepend=trials["trial"].iloc[0] - 1) - 1,
-        "dayLength": np.array([], int),
-    }
-    guess = {"sigInit": 1.0, "sigma": 2**-6, "sigDay": None}
-    return psytrack.hyperOpt(data, guess, {"bias": 1, "clicks": 20}, ["sigma"], hess_calc=None)[2]
-
-
-def trajectory_fit(quick: bool) -> Iterator[Match]:
-    try:
-        sample = (
-            Config.from_files([WORKFLOW / "config/keung2019-sample.yaml"], {}).data.read().trials
-        )
-    except InputError as error:
-        print(f"trajectory_fit is skipped. {error}")
-        return
-    trials = sample.query("participant == '1' and trial <= 600")
-    ours, _ = timed(lambda: fit("d_gbml", trials))
-    held_out = cross_validate("d_gbml", trials)
-    scored = trials.merge(held_out[["trial", "fold"]])
-    took, _ = timed(lambda: _psytrack_weights(scored), 0)
-    note = f"held-out NLL {_nll(held_out['p'], held_out['choice']).mean():.4f}"
-    if not quick:
-        nll = []
-        for _, test in scored.groupby("fold"):
-            train = scored.drop(test.index)
-            weights = [
-                np.interp(test["trial"], train["trial"], w) for w in _psytrack_weights(train)
-            ]
-            logits = weights[0] + (test.filter(regex=r"^x\d").T * np.array(weights[1:])).sum()
-            nll.extend(_nll(expit(logits), test["choice"]))
-        note += f", and PsyTrack's {np.mean(nll):.4f} on the same folds"
-    yield Match("psytrack", ours, took, note)

@@ -15,8 +15,9 @@ if hasattr(os, "sched_setaffinity"):
 
 import pandas as pd
 from accumulator import ddm_likelihood
-from fits import lr_cross_validation, trajectory_fit
+from fits import lr_cross_validation
 from gradients import d_gbml_gradient, gpu_gradient, n_gbml_gradient
+from walks import trajectory_fit
 
 CASES = [
     d_gbml_gradient,

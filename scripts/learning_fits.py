@@ -31,6 +31,7 @@ with job(snakemake) as work:
         (fits, output.fits),
         (identified_parameters(parameters, model.dataset), output.parameters),
         (fitted.sensitivity_table(), output.sensitivity),
+        (fitted.model_free_table(), output.model_free),
         (fitted.integration_table(), output.integration),
         (fitted.signature_table(), output.signature),
     ):

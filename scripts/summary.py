@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.report.summary import picture, render_page, verdicts_content
+from evidence_learning.report.summary import embedded, picture, render_page, verdicts_content
 from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import model_of, read_csv
 from evidence_learning.theory.rows import FINDINGS
@@ -33,6 +33,7 @@ with job(snakemake):
         "summary",
         **verdicts_content(Path(snakemake.output.page).parent.name, files),
         figures=list(map(picture, files.figures)),
+        trajectories=embedded(files.trajectories),
         theory=theory,
         left_out=snakemake.params.left_out,
         quality=read_csv(files.quality),

@@ -9,6 +9,7 @@ from scipy.special import expit, log_expit
 
 from evidence_learning.compute.kalman import SESSION, START, TRIAL, Posterior, Walk
 from evidence_learning.data.columns import evidence_matrix
+from evidence_learning.fitting.walk_scales import Scales, choose_scales
 
 
 def problem(size, trials=40):
@@ -104,6 +105,26 @@ def first_participant(keung):
 def test_the_evidence_is_psytracks(first_participant, sigma, expected):
     steps = np.array([16, sigma, sigma])[:, None, None] ** 2 * np.eye(21)
     assert Posterior(first_participant, steps).log_evidence == pytest.approx(expected, abs=2e-6)
+
+
+def test_the_evidence_peaks_where_psytracks_does(first_participant):
+    first, later = (np.multiply.outer(kinds, np.eye(21)) for kinds in ([1, 0, 0], [0, 1, 1]))
+    scales = Scales(later[None], np.log([2**-6]), tightness=0, fixed=16**2 * first)
+    found = choose_scales([first_participant], scales)
+    assert found.converged
+    assert np.exp(found.position[0]) == pytest.approx(0.0376, abs=2e-4)
+    assert found.height == pytest.approx(-412.081, abs=1e-3)
+
+
+def test_the_surprises_are_the_filters_whitened_residuals():
+    walk, steps, offset = problem(3)
+    found, seen = Posterior(walk, steps, offset), walk.response != 0
+    x, trial, p = walk.inputs[seen], np.flatnonzero(seen), expit(found.logits[seen])
+    so_far = np.cumsum(steps[walk.kinds], axis=0)[np.minimum.outer(trial, trial)]
+    root = np.linalg.cholesky(np.einsum("si,stij,tj->st", x, so_far, x) + np.diag(1 / (p - p**2)))
+    working = (found.logits - offset)[seen] + ((walk.response[seen] + 1) / 2 - p) / (p - p**2)
+    expected = np.linalg.solve(root, working) / root.diagonal()
+    np.testing.assert_allclose(found.surprises()[seen], expected, atol=1e-6)
 
 
 def test_a_million_trials_need_no_matrix_for_each_trial():

@@ -40,7 +40,7 @@ def test_the_config_the_models_facts_and_the_plan_of_jobs_load_neither_torch_nor
     assert result.stdout == "[]\n", result.stderr
 
 
-def test_the_verdicts_check_and_parsing_the_workflow_load_no_torch(tmp_path):
+def test_the_verdicts_trajectories_check_and_parsing_the_workflow_load_no_torch(tmp_path):
     static_cohort([1, 0.5], 2, 100).to_csv(tmp_path / "trials.csv", index=False)
     script = f"""
 import sys
@@ -49,6 +49,7 @@ from evidence_learning import Study
 from evidence_learning.command.main import main
 
 assert len(Study("trials.csv", models=[]).verdicts()) == 12
+assert len(Study("trials.csv").trajectories()) == 2 * 100 * 5
 assert main(["check", "trials.csv"]) == 0
 parser, arguments = parse_args(["--snakefile", {str(WORKFLOW / "Snakefile")!r}, "--list-rules"])
 assert args_to_api(arguments, parser)

@@ -143,7 +143,7 @@ def test_the_ode_wins_on_monkeys_that_follow_it(results):
     )
     assert set(scores) == {"ode", "static", "exponential"}
     assert (scores["ode"] < scores["static"]).all()
-    assert len(list(results.glob("theory/figures/*.png"))) == 7
+    assert len(list(results.glob("theory/figures/*.png"))) == 8
     assert "These learning curves are simulated" in (results / "summary.html").read_text()
 
 

@@ -1,8 +1,11 @@
 """Result tables on disk."""
 
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 _FORMULA_SIGN = r"[=+\-@\t\r]"
@@ -28,6 +31,16 @@ def read_csv(path: str | Path) -> pd.DataFrame:
     )
     table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
     return table.replace(dict.fromkeys(text, f"^'(?={_FORMULA_SIGN})"), "", regex=True)
+
+
+def write_parquet(parts: Iterable[pd.DataFrame], path: str | Path, *, simulated: bool) -> None:
+    """Write a result table as its parts are made, so that it is never held whole."""
+    with ExitStack() as stack:
+        file = None
+        for part in parts:
+            table = pa.Table.from_pandas(part.assign(simulated=simulated), preserve_index=False)
+            file = file or stack.enter_context(pq.ParquetWriter(path, table.schema))
+            file.write_table(table)
 
 
 def join_parquet(parts: list[str], path: str | Path) -> None:

@@ -89,6 +89,12 @@ class Study:
             raise InputError("There is nothing to compare: `models` is empty.")
         return self._labelled(comparison(self.scores, self._final_fits))
 
+    def trajectories(self) -> pd.DataFrame:
+        """`trajectories.parquet`. It needs none of the models."""
+        from evidence_learning.analysis.measures.trajectories import trajectories  # it loads numba
+
+        return self._labelled(pd.concat(trajectories(self.trials, self.dataset), ignore_index=True))
+
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table, saying whether its data are simulated."""
         return table.assign(simulated=self.dataset.simulated)

@@ -32,6 +32,7 @@ THEORY_FIGURES = [
     "dynamics",
     "sweeps",
     "sensitivity",
+    "model_free",
     "integration",
     "signature",
 ]

@@ -7,7 +7,7 @@ from evidence_learning.report.summary import TEMPLATES, caption
 SETTINGS = RUN.settings
 LOAD_SCRIPT = "simulate" if CONFIG.data.simulated else "read"
 COHORT_SETTINGS = ["simulation.samples", "cross_validation", "seed"]
-PAGE_SOURCES = [*TEMPLATES, *map(caption, FIGURES + THEORY_FIGURES)]
+PAGE_SOURCES = [*TEMPLATES, *map(caption, [*FIGURES, *THEORY_FIGURES, "trajectories"])]
 
 
 def script_file(name):

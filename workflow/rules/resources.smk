@@ -51,6 +51,7 @@ def network_size(wildcards, input):
 FIT_NEEDS = needs(study_size, FIT_SECONDS, gpu=CONFIG.fit.device == "cuda")
 # As a resource, the device is no reason to refit.
 FIT_NEEDS["device"] = CONFIG.fit.device
+FIT_ON_CPU_NEEDS = needs(study_size, FIT_SECONDS)
 ANALYSIS_NEEDS = needs(study_size, ANALYSIS_SECONDS)
 RECOVERY_NEEDS = needs(cohort_size, ANALYSIS_SECONDS)
 NETWORK_NEEDS = needs(network_size, 0)

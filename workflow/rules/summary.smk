@@ -16,6 +16,7 @@ rule summary:
         windows=rules.regression.output.windows,
         tables=figure_files("csv"),
         figures=figure_files("png"),
+        trajectories=rules.draw_trajectories.output.png,
         printable=[*figure_files("pdf"), *theory_files("pdf")],
         theory_dataset=rules.learning_data.output.dataset,
         theory_overall=rules.learning_fits.output.overall,

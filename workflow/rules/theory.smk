@@ -85,6 +85,7 @@ rule learning_fits:
         fits=THEORY / "fits.csv",
         parameters=THEORY / "parameters.csv",
         sensitivity=THEORY / "figures" / "sensitivity.csv",
+        model_free=THEORY / "figures" / "model_free.csv",
         integration=THEORY / "figures" / "integration.csv",
         signature=THEORY / "figures" / "signature.csv",
     log:

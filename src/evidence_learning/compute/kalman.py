@@ -121,13 +121,23 @@ class Posterior:
     def weights(self) -> NDArray:
         """[trial, weight], at the peak."""
         size, kinds = self._walk.size, self._walk.kinds
-        # Each step is its covariance times the pull of all trials from there on.
-        pulls = self._walk.inputs * self._pull[:, None]
-        np.cumsum(pulls[::-1], axis=0, out=pulls[::-1])
+        pulls = self._later_pulls()
         steps = pulls @ self._steps[TRIAL, :size, :size]
         for kind in (START, SESSION):
             steps[kinds == kind] = pulls[kinds == kind] @ self._steps[kind, :size, :size]
         return np.cumsum(steps, axis=0, out=steps)
+
+    def _later_pulls(self) -> NDArray:
+        """[trial, weight]: the pull of all trials from each one on. It is what moves that step."""
+        pulls = self._walk.inputs * self._pull[:, None]
+        np.cumsum(pulls[::-1], axis=0, out=pulls[::-1])
+        return pulls
+
+    def surprises(self) -> NDArray:
+        """[trial]: the filter's residuals, which are uncorrelated if the weights do walk."""
+        gains = self._gains[:, : self._walk.size]
+        later = np.einsum("tk,tk->t", gains, self._later_pulls()) - self._spread * self._pull
+        return self._pull + later * self._h / (1 + self._h * self._spread)
 
     def variances(self, readout: NDArray) -> NDArray:
         """[trial, term]: the variance of each row of `readout` [term, weight] times the weights."""

@@ -11,7 +11,7 @@ import pandas as pd
 
 from evidence_learning.compute.cache import Cache
 from evidence_learning.compute.deferred import Tensor, torch
-from evidence_learning.data.columns import trial_durations, trial_in_session
+from evidence_learning.data.columns import trial_durations, trial_in_session, users_labels
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.inputs import column_values
 from evidence_learning.errors import InputError, suggest
@@ -19,7 +19,6 @@ from evidence_learning.errors import InputError, suggest
 EVERY_FOLD = -1
 RESPONSES = ("response", "scored_response")
 """The tensors of `Sequences` that depend on the choices."""
-_USERS_LABELS = ["recorded_trial", "session"]
 
 
 def fold_mask(folds: Iterable[int]) -> int:
@@ -78,9 +77,7 @@ class Sequences:
 
         # Rounding to single precision makes the input identical whatever its unit.
         scaled = dataset.scaled_evidence(trials).astype("f4")
-        labels = trials.filter(items=[*_USERS_LABELS, *dataset.carried])
-        if "recorded_trial" in labels and (labels["recorded_trial"] % 1 == 0).all():
-            labels = labels.astype({"recorded_trial": "int64"})  # a second reading makes it a float
+        labels = pd.concat([users_labels(trials), trials.filter(items=dataset.carried)], axis=1)
         return cls(
             participants=list(participants),
             labels=labels.reset_index(drop=True),

@@ -29,6 +29,14 @@ def carried_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table.columns if name not in standard]
 
 
+def users_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """The user's own `recorded_trial` and `session`, where the table has them."""
+    labels = table.filter(items=["recorded_trial", "session"])
+    if "recorded_trial" in labels and (labels["recorded_trial"] % 1 == 0).all():
+        return labels.astype({"recorded_trial": "int64"})  # a second reading makes it a float
+    return labels
+
+
 def weight_columns(table: pd.DataFrame) -> pd.DataFrame:
     """The weights of a result table: `w1`, `w2`, ... for samples, and `w_<name>` for cues."""
     return table.filter(regex=r"(?s)^w(\d+|_.+)$")

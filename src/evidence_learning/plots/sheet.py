@@ -10,7 +10,7 @@ from IPython.display import Image
 from matplotlib.axes import Axes
 
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.plots.style import PAGE_WIDTH, use_style
+from evidence_learning.plots.style import PAGE_WIDTH, mark_simulated, use_style
 from evidence_learning.storage import read_csv
 
 
@@ -78,9 +78,7 @@ class Sheet:
         else:
             self._mark_panels()
         if self.table["simulated"].any():
-            self.figure.suptitle(
-                "SIMULATED DATA: not evidence about people or animals", color="#B00020", size=8
-            )
+            mark_simulated(self.figure)
         footer = self.footer() if footer is None else footer
         self.figure.supxlabel(footer, x=0.99, ha="right", size=6, color="0.35")
         self.figure.savefig(pdf_path, metadata={"CreationDate": None})

@@ -2,6 +2,7 @@
 
 import seaborn as sns
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
 PAGE_WIDTH = 7.2
 """Inches across a two-column journal page."""
@@ -39,6 +40,11 @@ def model_colour(model: str) -> str:
 def difficulty_colour(level: float, easiest: float) -> str:
     """Dark for the hardest level (0) to light for the easiest."""
     return to_hex(sns.color_palette("mako", as_cmap=True)(0.1 + 0.7 * level / max(easiest, 1)))
+
+
+def mark_simulated(figure: Figure) -> None:
+    """The notice at the top of every figure of simulated data."""
+    figure.suptitle("SIMULATED DATA: not evidence about people or animals", color="#B00020", size=8)
 
 
 def use_style() -> None:

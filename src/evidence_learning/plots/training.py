@@ -5,10 +5,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from evidence_learning.plots.marks import whole_ticks
+from evidence_learning.plots.marks import band, whole_ticks
 
 MOST_PARTICIPANTS = 28
 
+_DOTS = "Dots: sessions that identify the value, with 95% intervals."
 _LINES: dict[str, dict[str, Any]] = {
     "ideal": {"label": "Ideal observer", "color": "0.45", "linestyle": ":"},
     "network": {"label": "Network", "color": "#0072B2"},
@@ -59,6 +60,14 @@ def course_with_sessions(axes: Axes, rows: pd.DataFrame) -> None:
     axes.set_title(rows["participant"].iloc[0], parse_math=False)
 
 
+def course_over_trajectory(axes: Axes, rows: pd.DataFrame) -> None:
+    """One participant's fitted curve, over the band of their model-free weight."""
+    band(axes, rows[rows["series"] == "trajectory"], "x", "#0072B2", label="Trajectory")
+    lines(axes, rows[rows["series"] != "trajectory"])
+    whole_ticks(axes, most=3)
+    axes.set_title(rows["participant"].iloc[0], parse_math=False)
+
+
 def legend_of(axes: Axes) -> None:
     """One panel's legend, at the right of the whole figure."""
     axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
@@ -70,11 +79,10 @@ def participant_grid(count: int, columns: int, prefix: str = "participant") -> l
     return [names[start : start + columns] for start in range(0, len(names), columns)]
 
 
-def shown_participants(table: pd.DataFrame) -> tuple[list[str], str]:
+def shown_participants(table: pd.DataFrame, footer: str = _DOTS) -> tuple[list[str], str]:
     """The participants that fit on a page, and a footer that says so."""
     everyone = list(table["participant"].dropna().unique())
     shown = everyone[:MOST_PARTICIPANTS]
-    footer = "Dots: sessions that identify the value, with 95% intervals."
     return shown, footer + f" The first {len(shown)} of {len(everyone)} participants." * (
         shown != everyone
     )

@@ -20,6 +20,14 @@ def caption(figure: str) -> Path:
     return WORKFLOW / "workflow" / "report" / f"{figure}.rst"
 
 
+def embedded(path: str) -> dict[str, Any]:
+    """A PNG file as text, with its caption."""
+    return {
+        "png": b64encode(Path(path).read_bytes()).decode(),
+        "caption": caption(Path(path).stem).read_text(encoding="utf-8"),
+    }
+
+
 def picture(path: str) -> dict[str, Any]:
     """A figure ready to embed. The table beside it says if it is simulated, or does not apply."""
     figure = Path(path)
@@ -27,10 +35,8 @@ def picture(path: str) -> dict[str, Any]:
         figure.with_suffix(".csv"), usecols=lambda x: x in ("simulated", "note"), low_memory=False
     )
     notes = table.get("note", pd.Series([None]))
-    return {
-        "png": b64encode(figure.read_bytes()).decode(),
-        "name": figure.stem.replace("figure", "figure ").capitalize(),
-        "caption": caption(figure.stem).read_text(encoding="utf-8"),
+    return embedded(path) | {
+        "name": figure.stem.replace("figure", "figure ").replace("_", " ").capitalize(),
         "simulated": table["simulated"].any(),
         "left_out": notes.iloc[0] if notes.notna().all() else None,
     }

@@ -6,6 +6,7 @@ import torch
 from numpy.typing import NDArray
 
 from evidence_learning.analysis.figure_tables.panels import left_out, points
+from evidence_learning.analysis.measures.trajectories import trajectories
 from evidence_learning.analysis.measures.windows import spaced
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.scalar_mode import margins, output_moments
@@ -14,11 +15,13 @@ from evidence_learning.fitting.parameter_table import values_from_table
 from evidence_learning.models.builtin.ode import LearningOde
 from evidence_learning.models.mode_learning import stimulus_classes
 from evidence_learning.theory.identification import is_identified
+from evidence_learning.theory.logistic_slope import logistic_slope
 from evidence_learning.theory.rows import findings
 from evidence_learning.theory.sessions import session_estimates
 
 _NO_LEAK = "Durations do not vary, so integration is not identified, and B is held at 0."
 _EARLY_SHARE = 0.05
+_NEARBY_TRIALS = 400
 
 
 class FittedOde:
@@ -49,6 +52,26 @@ class FittedOde:
         return pd.concat(
             [*self._over_trials("sensitivity", courses), self._by_session("sensitivity")]
         )
+
+    def model_free_table(self) -> pd.DataFrame:
+        """The strength's weight in each trajectory, and the weight that the ODE amounts to."""
+        name, parts = self._dataset.evidence_names[0], []
+        found = pd.concat(x[x["term"] == name] for x in trajectories(self._trials, self._dataset))
+        found = found.rename(columns={"trial": "x", "weight": "value"}).assign(panel="weight")
+        found = found[["panel", "participant", "x", "value", "low", "high"]]
+        sensitivity, exponent = self._power_law(self._states["ode"])
+        strength, duration = self._trials["x1"].to_numpy(), self._durations / self._dataset.duration
+        for participant, rows in self._trials.groupby("participant", sort=False).indices.items():
+            # The slope depends on the stimuli, which often get harder as training goes on.
+            places, count = spaced(len(rows)), min(_NEARBY_TRIALS, len(rows))
+            first = np.clip(places - count // 2, 0, len(rows) - count)
+            shown, nearby = rows[places], rows[first[:, None] + np.arange(count)]
+            margins = sensitivity[shown, None] * duration[nearby] ** exponent[shown, None]
+            lapse = self._parameters.loc[("lapse", participant), "value"]
+            slope = logistic_slope(margins * strength[nearby], strength[nearby], lapse)
+            own = found.iloc[shown].assign(series="trajectory")
+            parts += [own, own.assign(series="ode", value=slope, low=np.nan, high=np.nan)]
+        return pd.concat(parts)
 
     def integration_table(self) -> pd.DataFrame:
         """The exponent with which sensitivity grows with duration, and the leak B behind it."""

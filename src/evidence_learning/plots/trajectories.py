@@ -1,0 +1,147 @@
+"""A page for each participant: weights, bias and history over trials, above accuracy."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.colors import CenteredNorm, to_hex
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from evidence_learning.analysis.measures.windows import spaced
+from evidence_learning.data.columns import is_error, session_starts
+from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.terms import side_terms
+from evidence_learning.plots.marks import band, whole_ticks, zero_line
+from evidence_learning.plots.style import PAGE_WIDTH, POSITION_RAMP, mark_simulated, use_style
+
+_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
+# More bands than this hide each other, so a map of all the weights is added.
+_MOST_BANDS, _BANDS_BESIDE_MAP = len(_COLOURS), 4
+_PANEL_HEIGHT, _MARGIN = 1.15, 0.5
+_LONGEST_LABEL = 22
+_WINDOW_SHARE, _SHORTEST_WINDOW = 0.04, 50
+
+
+def draw_trajectories(
+    table_path: str, trials: pd.DataFrame, dataset: Dataset, pdf_path: str, png_path: str
+) -> None:
+    """Write all the pages as one PDF, and the first as a PNG too."""
+    use_style()
+    with PdfPages(pdf_path, metadata={"CreationDate": None}) as pages:
+        for participant, own in trials.groupby("participant", sort=False):
+            shown = own["trial"].to_numpy()[spaced(len(own))]
+            rows = pd.read_parquet(
+                Path(table_path),
+                columns=["trial", "term", "weight", "low", "high"],
+                filters=[("participant", "==", participant), ("trial", "in", shown)],
+            )
+            figure = participant_page(rows, own, dataset)
+            if not pages.get_pagecount():
+                figure.savefig(png_path)
+            pages.savefig(figure)
+
+
+def participant_page(rows: pd.DataFrame, own: pd.DataFrame, dataset: Dataset) -> Figure:
+    """From one participant's rows of `trajectories.parquet`, and their trials."""
+    terms = dict(list(rows.rename(columns={"weight": "value"}).groupby("term", sort=False)))
+    bias, *history = side_terms(dataset)
+    weights = [name for name in dataset.evidence_names if name in terms]
+    per_unit = f"log-odds per {'click' if dataset.clicks else 'unit'}"
+    panels = [
+        (f"Weight\n({per_unit})", _banded(weights, terms, dataset)),
+        ("Side bias\n(log-odds)", [bias]),
+        ("History\n(log-odds)", [name for name in history if name in terms]),
+        ("Regressors\n(log-odds per unit)", dataset.regressors),
+    ]
+    panels = [(label, names) for label, names in panels if names]
+    has_map, has_accuracy = len(weights) > _MOST_BANDS, bool(is_error(own).notna().any())
+    figure, every_axes = _stacked_axes(len(panels) + has_map + has_accuracy)
+
+    for axes, (label, names) in zip(every_axes[has_map:], panels, strict=False):
+        ramp = names[0] in weights and not dataset.cues and len(names) > 1
+        _bands(axes, {name: terms[name] for name in names}, along_ramp=ramp)
+        axes.set_ylabel(label)
+    if has_map:
+        _map(every_axes[0], {name: terms[name] for name in weights}, dataset, per_unit)
+    footer = "Bands: 95% credible intervals for each trial."
+    if has_accuracy:
+        footer += f" Accuracy: mean of {_accuracy(every_axes[-1], own)} trials."
+    breaks = own["trial"].to_numpy()[session_starts(own)[1:]] - 0.5
+    for letter, axes in zip("abcdef", every_axes, strict=False):
+        across = axes.get_xaxis_transform()
+        axes.vlines(breaks, 0, 1, "0.6", linewidth=0.4, transform=across, zorder=0.5)
+        axes.text(-0.135, 1, letter, size=10, weight="bold", transform=axes.transAxes)
+        axes.set_xlim(0.5, len(own) + 0.5)
+        whole_ticks(axes, most=8)
+    every_axes[-1].set_xlabel("Trial")
+    every_axes[0].set_title(f"Participant {own['participant'].iloc[0]}", parse_math=False)
+    footer += " Vertical lines: breaks between sessions." * bool(len(breaks))
+    figure.text(0.99, 0.005, footer, ha="right", va="bottom", size=6, color="0.35")
+    if dataset.simulated:
+        mark_simulated(figure)
+    return figure
+
+
+def _stacked_axes(count: int) -> tuple[Figure, list[Axes]]:
+    """Fixed margins, as an automatic layout would take most of each page's time."""
+    height = count * _PANEL_HEIGHT + 2 * _MARGIN
+    figure = Figure((PAGE_WIDTH, height), layout="none")
+    margins = {"left": 0.11, "right": 0.8, "bottom": _MARGIN / height, "top": 1 - _MARGIN / height}
+    return figure, list(figure.subplots(count, sharex=True, gridspec_kw=margins))
+
+
+def _banded(weights: list[str], terms: dict[str, pd.DataFrame], dataset: Dataset) -> list[str]:
+    """All of a few weights. Of many, evenly spaced samples or the cues that count for most."""
+    if len(weights) <= _MOST_BANDS:
+        return weights
+    if not dataset.cues:
+        return [weights[round(i)] for i in np.linspace(0, len(weights) - 1, _BANDS_BESIDE_MAP)]
+    sd = dict(zip(dataset.evidence_names, dataset.evidence_scale, strict=True))
+    by_size = sorted(weights, key=lambda name: -terms[name]["value"].abs().mean() * sd[name])
+    return by_size[:_BANDS_BESIDE_MAP]
+
+
+def _bands(axes: Axes, terms: dict[str, pd.DataFrame], *, along_ramp: bool) -> None:
+    ramp = colormaps[POSITION_RAMP](np.linspace(0, 0.8, len(terms)))
+    for index, rows in enumerate(terms.values()):
+        colour = to_hex(ramp[index]) if along_ramp else _COLOURS[index % len(_COLOURS)]
+        band(axes, rows, "trial", colour)
+    labels = [_shortened(name) for name in terms]
+    legend = axes.legend(axes.lines, labels, loc="center left", bbox_to_anchor=(1, 0.5))
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    zero_line(axes)
+    axes.yaxis.set_major_locator(MaxNLocator(4))
+
+
+def _map(axes: Axes, terms: dict[str, pd.DataFrame], dataset: Dataset, per_unit: str) -> None:
+    values = np.array([rows["value"] for rows in terms.values()])
+    if dataset.cues:  # their units differ
+        values, per_unit = values * dataset.evidence_scale[:, None], "log-odds per SD"
+    extent = (0.5, next(iter(terms.values()))["trial"].max() + 0.5, len(terms) + 0.5, 0.5)
+    image = axes.imshow(
+        values, "RdBu_r", CenteredNorm(), aspect="auto", extent=extent, interpolation="none"
+    )
+    scale = axes.inset_axes((1.02, 0, 0.015, 1))
+    axes.figure.colorbar(image, scale, label=f"Weight\n({per_unit})", ticks=MaxNLocator(4))
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.set_ylabel("Cue, in the order given" if dataset.cues else "Sample")
+
+
+def _accuracy(axes: Axes, own: pd.DataFrame) -> int:
+    """Returns the length of the moving window."""
+    window = max(_SHORTEST_WINDOW, int(round(_WINDOW_SHARE * len(own), -1)))
+    correct = (1 - is_error(own)).rolling(window, center=True, min_periods=window // 4).mean()
+    shown = spaced(len(own))
+    axes.plot(own["trial"].iloc[shown], correct.iloc[shown], color="black")
+    axes.axhline(0.5, color="0.7", linewidth=0.5, zorder=0)
+    axes.set(ylabel="Accuracy", ylim=(min(0.4, correct.min() - 0.03), 1.01))
+    return window
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"
