@@ -9,6 +9,7 @@ import pandas as pd
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.data.cleaning import clean
 from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.design import Design
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
 from evidence_learning.models.interface import Model
 from evidence_learning.models.registry import build_model
@@ -39,5 +40,7 @@ def timed(work: Callable[[], Any], seconds: float = 1.0) -> tuple[float, Any]:
 def prepare(table: pd.DataFrame, name: str) -> tuple[Model, Sequences]:
     """A model and its sequences, as a study would have them."""
     trials, _ = clean(table, CleaningSettings(), FoldSettings())
-    dataset = Dataset.describe(trials, Timing(), FoldSettings(), "benchmark")
+    dataset = Dataset.describe(
+        trials, Timing(), FoldSettings(), "benchmark", design=Design(evidence="samples")
+    )
     return build_model(name, None, dataset, 0), Sequences.from_trials(trials, dataset)

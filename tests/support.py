@@ -10,16 +10,23 @@ from evidence_learning.analysis.measures.regression import windowed_regression
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.sequences import Sequences
+from evidence_learning.data import prepared
 from evidence_learning.data.cleaning import clean
-from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.design import Design
+from evidence_learning.data.recording import Origin, Recording
 from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timing
 from evidence_learning.models.registry import build_model
 
 
-def prepare(table, name, settings=None, *, timing=None, **cleaning):
+def prepare(table, name, settings=None, *, timing=None, evidence="samples", **cleaning):
     """A model and the sequences that it is fitted to."""
-    trials, _ = clean(table, CleaningSettings(**cleaning), FoldSettings())
-    dataset = Dataset.describe(trials, Timing.parse(timing), FoldSettings(), "test")
+    trials, _, dataset = prepared.prepare(
+        Recording(table, Origin(source="test")),
+        CleaningSettings(**cleaning),
+        Timing.parse(timing),
+        FoldSettings(),
+        Design(evidence=evidence),
+    )
     return build_model(name, settings, dataset, seed=0), Sequences.from_trials(trials, dataset)
 
 

@@ -110,6 +110,7 @@ def test_n_gbml_recovers_the_simulated_cohorts_gate():
     table = simulate(seed=3)
     model, sequences = prepare(table, "n_gbml")
     chosen = pd.DataFrame({"fold": ["all"], "strength": 30.0, "stop": 100, "chosen": True})
+    chosen["unordered"] = False
     weights = final_fits(model, sequences, chosen, ["all"]).weights
     fit = account_figure("m", Updates.of(weights, cleaned(table), "start"))[1].iloc[0]
     assert [fit["steepness"], fit["onset"]] == pytest.approx([1.2, 4], rel=0.4)

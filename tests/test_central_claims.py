@@ -57,7 +57,7 @@ def test_adaptive_designs_are_recognised_and_chance_repeats_are_kept(kind, corre
     table = cohort(kind, participants=1)
     evidence, errors = evidence_matrix(table), is_error(table).to_numpy()
     assert correction_trials(evidence, errors).any() == corrects
-    assert (staircase_memory(evidence, errors) > 0) == steps
+    assert (staircase_memory(evidence.sum(1), errors) > 0) == steps
 
 
 @pytest.mark.slow

@@ -126,6 +126,7 @@ def test_update_claims_come_from_separate_fits():
     table = simulate(participants=100)
     model, _ = prepare(table, "n_gbml", {"prior_strengths": [30], "max_steps": 100})
     selection = pd.DataFrame({"fold": ["all"], "strength": 30.0, "stop": 100, "chosen": True})
+    selection["unordered"] = False
     weights = group_weights(model, cleaned(table), selection)
     assert weights.groupby("group")["participant"].nunique().tolist() == [10] * 10
     updates = Updates.of(weights, cleaned(table), "start")

@@ -49,6 +49,7 @@ def test_a_group_is_fitted_with_its_own_size_and_the_cohorts_stop(monkeypatch, s
     table = static_cohort(np.ones(3), 2, 80).iloc[:-20]
     model, _ = prepare(table, "n_gbml")
     selection = pd.DataFrame({"fold": "all", "strength": 30.0, "stop": [2, 3]})
+    selection["unordered"] = False
     seen = []
 
     def watched(own, *rest):

@@ -122,12 +122,19 @@ class Config(Settings, coerce_numbers_to_str=True):
         """Where the results go."""
         return Path("results", self.name)
 
+    def reading(self, data: DataSettings | None = None) -> DataSettings:
+        """The config's `data` or other such settings, keeping the columns that the design names."""
+        data = data or self.data
+        kept = list(dict.fromkeys([*data.keep_columns, *self.design.columns]))
+        return data.model_copy(update={"keep_columns": kept})
+
     def by_key(self) -> dict[str, Any]:
         """Every setting, defaults included, by section and by dotted key.
 
         A job depends on some of these keys. A model's file and settings are under `model.<name>`.
         """
         settings = self.model_dump(mode="json", exclude={"model_settings"})
+        settings["data"] = self.reading().model_dump(mode="json")
         for section in ("simulation", "theory", "recovery"):
             settings |= {f"{section}.{key}": value for key, value in settings[section].items()}
         for name in dict.fromkeys([*self.entries, *model_names()]):

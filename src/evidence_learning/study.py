@@ -38,7 +38,8 @@ class Study:
     def __init__(self, trials: str | Path | pd.DataFrame, **options: Any) -> None:
         reading = {key: options.pop(key) for key in Layout.model_fields if key in options}
         data = DataSettings.parse((options.pop("data", None) or {}) | reading, "data")
-        config, recording = Config.parse(options), read_recording(trials, data)
+        config = Config.parse(options)
+        recording = read_recording(trials, config.reading(data))
         self._begin(config, recording.credited(data.credit or recording.origin.source))
         left_out = self.exclusions.loc[
             self.exclusions["left_out"] != "", ["participant", "left_out"]
@@ -54,7 +55,7 @@ class Study:
             recording = (
                 simulated_recording(config.simulation, config.seed)
                 if simulated
-                else config.data.read()
+                else config.reading().read()
             )
         study = cls.__new__(cls)
         study._begin(config, recording)

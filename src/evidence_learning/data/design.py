@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from evidence_learning.settings import Settings
 
@@ -18,13 +18,13 @@ class Design(Settings, coerce_numbers_to_str=True):
     evidence: Literal["samples", "cues"] | None = None
     """`samples` follow one another in time, and `cues` have no order. `null` takes them for
     samples, and lets the data choose whether neighbouring ones have similar weights."""
-    between: Names = []
+    between: Names = Field(default_factory=list)
     """Factors with one level for each participant, such as patient or control."""
-    within: Names = []
+    within: Names = Field(default_factory=list)
     """Factors that change between a participant's sessions or blocks, such as drug or placebo."""
-    covariates: Names = []
+    covariates: Names = Field(default_factory=list)
     """Numbers with one value for each participant, such as age."""
-    regressors: Names = []
+    regressors: Names = Field(default_factory=list)
     """Further inputs to each choice, such as a block's prior. Every model gets them."""
 
     @model_validator(mode="after")

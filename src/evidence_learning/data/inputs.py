@@ -21,9 +21,6 @@ class Input(BaseModel, frozen=True):
     """For a column of text, the value that counts as 1. Any other counts as 0."""
     mean: float
     sd: float
-    signature: float
-    """An arbitrary number that follows the values, and changes sign with them. It gives inputs
-    an order and a direction that do not depend on how the user listed or coded them."""
 
     @classmethod
     def measure(cls, trials: pd.DataFrame, name: str, column: str, level: str | None) -> Self:
@@ -32,9 +29,7 @@ class Input(BaseModel, frozen=True):
         known = values[~np.isnan(values)]
         if not len(known) or known.min() == known.max():
             raise InputError(f"'{name}' never varies, so it can have no weight. Leave it out.")
-        mean, sd = known.mean(), known.std()
-        signature = (known - mean) / sd @ np.random.default_rng(0).normal(size=len(known))
-        return cls(name=name, column=column, level=level, mean=mean, sd=sd, signature=signature)
+        return cls(name=name, column=column, level=level, mean=known.mean(), sd=known.std())
 
     def standardised(self, trials: pd.DataFrame) -> NDArray[np.float64]:
         """[trial], NaN where the cell is empty."""

@@ -35,6 +35,8 @@ def prepare(
     trials, exclusions = clean(table, cleaning, folds)
     check_design(trials, design)
     origin = recording.origin
+    if origin.sample_interval:
+        timing = timing.model_copy(update={"sample_interval": origin.sample_interval})
     dataset = Dataset.describe(
         trials,
         timing,
@@ -42,7 +44,7 @@ def prepare(
         origin.source,
         origin.skipped_rows,
         design=design,
-        names=getattr(origin, "evidence_names", None),
+        names=origin.evidence_names,
         ties_rewarded=cleaning.ties == "rewarded",
     )
     if dataset.cues:

@@ -71,6 +71,7 @@ def _fit(
         usable = (solution.status != Status.FAILED) & ((level == n) & sequences.scored).any(1)
         own = replace(solution, values=split.at(solution.values, n))
         table = parameter_table(model, sequences, own, usable, split.at(spread, n))
+        table = table[~table["parameter"].isin(solution.values.keys() - set(varying))]
         table = table.assign(factor=factor, level=name, model=model.name, fold=ALL_TRIALS)
         tables.append(table[list(dict.fromkeys([*_COLUMNS, *table]))])
     return tables

@@ -24,7 +24,7 @@ class Fits:
         self.all_trials = cache(lambda name: self._nested(name).all_trials())
 
     def table(self, name: str, table: str) -> pd.DataFrame:
-        """A table of `FitTables`, `group_weights` or `level_parameters`, as the workflow stores it."""
+        """One of the tables that the workflow stores in `fits/<model>/`."""
         model = self._models[name]
         if table == "group_weights":
             device = choose_device(self._device)

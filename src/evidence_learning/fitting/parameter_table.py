@@ -62,6 +62,7 @@ def parameter_table(
             "element": np.tile(elements, len(owners)),
             **{key: x.reshape(len(kept), -1)[kept].flatten().numpy() for key, x in columns.items()},
             "main": parameter.is_main,
+            "log_scale": parameter.log,
         }
         tables.append(pd.DataFrame(table))
     return pd.concat(tables, ignore_index=True)

@@ -73,8 +73,8 @@ class Model(ABC):
     """Whether `logits` makes tensors with a value for each sample. If not, it gets more rows."""
     needs_samples: ClassVar[bool] = False
     """Whether it only describes trials of several samples in time."""
-    needs_sum: ClassVar[bool] = False
-    """Whether it adds up a trial's evidence with no weight for each part, as cues forbid."""
+    needs_order: ClassVar[bool] = False
+    """Whether it takes the evidence for samples in time, though one sample would do."""
     needs_feedback: ClassVar[bool] = False
     """Whether it learns from the correct side. If it also reports `weights`, it is a learner."""
     rate_profile: ClassVar[Literal["free", "flat", "bump"]] = "free"
@@ -160,8 +160,8 @@ class Model(ABC):
         """The reason why the model does not apply to these data, if it does not."""
         if cls.needs_samples and dataset.samples == 1:
             return "It describes how samples are weighed within a trial, and these have only one."
-        if (cls.needs_samples or cls.needs_sum) and dataset.cues and dataset.samples > 1:
-            return "It describes how samples add up over time in a trial, and these are cues."
+        if (cls.needs_samples or cls.needs_order) and dataset.cues:
+            return "It describes how evidence is weighed over time in a trial, and these are cues."
         if cls.needs_feedback and not dataset.feedback:
             return "It learns from feedback, and no trial has any."
         return None

@@ -24,7 +24,7 @@ def response_parameters(strength: float) -> dict[str, Parameter]:
 class Psychometric(Model):
     """A choice driven by the mean of the trial's samples."""
 
-    needs_sum = True
+    needs_order = True
 
     @abstractmethod
     def sensitivity(self, values: Values, batch: Batch, duration: Tensor) -> Tensor:

@@ -127,7 +127,7 @@ def _is_noticeable(terms: NDArray) -> bool:
 
 
 def _self_knowledge(observer: Observer) -> NDArray:
-    """What a participant could teach themselves with: regressors, choice, confidence and percept."""
+    """What a participant knows without feedback: regressors, choice, confidence and percept."""
     drive = observer.evidence @ _likeliest_weights(observer)
     gains = drive[:, None] * cosines(observer.trial, 2)
     design = np.column_stack([drive, observer.offset, gains, np.ones(len(drive))])

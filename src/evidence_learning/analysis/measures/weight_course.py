@@ -44,7 +44,7 @@ class KernelCourse(NamedTuple):
     change: Coefficients
     """Their change from the first trial to the last, in the observer's `shapes`."""
     halves: Coefficients
-    """The change in the first half of the trials, then in the second, in three shapes or all cues."""
+    """The change in each half of the trials, in the first three shapes or in every cue."""
     elapsed: float
     """The share of `change` that has happened when the weights are at their `mean`."""
 

@@ -34,7 +34,7 @@ from evidence_learning.models.psychometric import probit_logits, response_parame
 
 
 class Integrator(Model):
-    needs_sum = True
+    needs_order = True
     by_trial = ("bias", "lapse")
 
     def parameters(self, strength: float) -> dict[str, Parameter]:

@@ -35,7 +35,6 @@ from scipy.fft import dct
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.scan import Scanned, scan
-from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.kernel_prior import KernelModel, KernelSettings, side_bias
 from evidence_learning.models.learner import LearnerSettings, retention, schedule
@@ -61,14 +60,14 @@ class NetworkLearner(KernelModel):
     settings_type = NetworkSettings
     settings: NetworkSettings
     pooled = True
-    needs_feedback = True
+    needs_feedback = needs_order = True
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         settings, samples = self.settings, self.dataset.samples
         hidden, embedding = settings.hidden, settings.embedding
         participants = len(self.dataset.participants)
         generator = torch.Generator().manual_seed(self.seed)
-        neutral = _neutral_output_weights(hidden, self.dataset)
+        neutral = _neutral_output_weights(hidden, samples)
         prior_on = float(strength > 0)
         # The smoothness prior of `lr`, on the weights that the hidden units give at the start.
         through_output = neutral @ self.kernel_precision(strength) @ neutral.T
@@ -166,16 +165,12 @@ def _output_layer(values: Values) -> Tensor:
     return values["output_weights"] * values["output_scale"]
 
 
-def _neutral_output_weights(hidden: int, dataset: Dataset) -> Tensor:
+def _neutral_output_weights(hidden: int, samples: int) -> Tensor:
     """Output weights that favour no position, so that any shape in the result comes from the data.
 
     Their columns are orthonormal and sum to 0. With all units active, the network then starts as
     D-GBML. With too few units for that, it keeps the smoothest shapes.
     """
-    samples = dataset.samples
     rank = min(hidden - 1, samples)
     over_units, over_samples = (dct(np.eye(n), norm="ortho", axis=0) for n in (hidden, samples))
-    if dataset.cues:
-        signature = np.array([cue.signature for cue in dataset.cue_inputs])
-        over_samples = over_samples[:, np.abs(signature).argsort().argsort()] * np.sign(signature)
     return torch.from_numpy(over_units[1 : rank + 1].T @ over_samples[:rank])
