@@ -18,6 +18,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/claims.smk"
+include: "workflow/rules/contrasts.smk"
 include: "workflow/rules/theory.smk"
 include: "workflow/rules/recovery.smk"
 include: "workflow/rules/summary.smk"
@@ -29,6 +30,7 @@ rule all:
         rules.summary.output
         if CONFIG.models
         else [*rules.claims.output, *rules.verdicts_page.output],
+        contrast_files(RESULTS).values(),
 
 
 rule verdicts:
@@ -44,6 +46,7 @@ rule compare:
 rule figures:
     input:
         figure_files("pdf"),
+        contrast_files(RESULTS).values(),
 
 
 rule theory:

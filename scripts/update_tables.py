@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from evidence_learning.analysis.figure_tables.panels import ARE_CUES, NO_LEARNER
 from evidence_learning.analysis.figure_tables.update_figures import account_figure, update_figure
 from evidence_learning.analysis.measures.updates import Updates
 from evidence_learning.data.dataset import Dataset
@@ -16,11 +17,13 @@ if TYPE_CHECKING:
 with job(snakemake):
     dataset = Dataset.load(snakemake.input.dataset)
     model, updates = "", None
-    for path in snakemake.input.weights:
+    absent = ARE_CUES if dataset.cues else NO_LEARNER
+    for path in [] if dataset.cues else snakemake.input.weights:
         model, weights = model_of(path), pd.read_parquet(path)
         updates = Updates.of(weights, pd.read_parquet(snakemake.input.trials), dataset.timing.align)
 
-    account, fit = account_figure(model, updates)
-    write_csv(update_figure(model, updates), snakemake.output.updates, simulated=dataset.simulated)
+    account, fit = account_figure(model, updates, absent)
+    table = update_figure(model, updates, absent)
+    write_csv(table, snakemake.output.updates, simulated=dataset.simulated)
     write_csv(account, snakemake.output.account, simulated=dataset.simulated)
     write_csv(fit, snakemake.output.fit, simulated=dataset.simulated)

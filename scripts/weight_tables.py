@@ -17,14 +17,13 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake):
-    simulated = Dataset.load(snakemake.input.dataset).simulated
+    dataset = Dataset.load(snakemake.input.dataset)
     regression = Kernels.from_regression(pd.read_parquet(snakemake.input.windows))
     learner = None
     for path in snakemake.input.weights:
         learner = Kernels.from_learner(model_of(path), pd.read_parquet(path), regression.window)
 
     table = comparison_figure(pd.read_parquet(snakemake.input.scores), regression, learner)
-    write_csv(table, snakemake.output.comparison, simulated=simulated)
-    write_csv(
-        emergence_figure(regression, learner), snakemake.output.emergence, simulated=simulated
-    )
+    write_csv(table, snakemake.output.comparison, simulated=dataset.simulated)
+    table = emergence_figure(regression, learner, cues=dataset.cues)
+    write_csv(table, snakemake.output.emergence, simulated=dataset.simulated)

@@ -6,6 +6,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 _FORMULA_SIGN = r"[=+\-@\t\r]"
+_TEXT_COLUMNS = [
+    *("participant", "note", "panel", "series", "measure", "model", "reference"),
+    *("factor", "contrast", "quantity", "held_equal"),
+]
 
 
 def write_csv(table: pd.DataFrame, path: str | Path, *, simulated: bool) -> None:
@@ -23,9 +27,7 @@ def write_csv(table: pd.DataFrame, path: str | Path, *, simulated: bool) -> None
 
 def read_csv(path: str | Path) -> pd.DataFrame:
     """Read back a table that `write_csv` wrote, with its text as it was."""
-    text = dict.fromkeys(
-        ["participant", "note", "panel", "series", "measure", "model", "reference"], "str"
-    )
+    text = dict.fromkeys(_TEXT_COLUMNS, "str")
     table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
     return table.replace(dict.fromkeys(text, f"^'(?={_FORMULA_SIGN})"), "", regex=True)
 

@@ -12,6 +12,7 @@ from evidence_learning.analysis.claims.families import MODELS, claims_on_learner
 from evidence_learning.analysis.claims.learner import Learner
 from evidence_learning.analysis.claims.prediction import prediction_claims
 from evidence_learning.analysis.claims.tables import Verdicts
+from evidence_learning.analysis.contrasts.table import Contrasts
 from evidence_learning.analysis.measures.below_chance import below_chance
 from evidence_learning.analysis.measures.comparison import comparison, participant_scores
 from evidence_learning.config import Config
@@ -22,6 +23,7 @@ from evidence_learning.data.recording import Origin, Recording
 from evidence_learning.data.source import DataSettings
 from evidence_learning.errors import InputError
 from evidence_learning.lineup import Lineup
+from evidence_learning.models.registry import model_type
 from evidence_learning.simulation.cohort import simulated_recording
 
 if TYPE_CHECKING:
@@ -89,6 +91,22 @@ class Study:
         if not self.lineup.fitted:
             raise InputError("There is nothing to compare: `models` is empty.")
         return self._labelled(comparison(self.scores, self._final_fits))
+
+    def contrasts(self) -> pd.DataFrame:
+        """`contrasts.csv`. With `models=[]`, those of accuracy, its rise and the learning rate."""
+        design, models = self.dataset.design, self.lineup.fitted
+        if not design.factors:
+            raise InputError("There is nothing to contrast: name between, within or covariates.")
+
+        def joined(name: str, wanted: object) -> pd.DataFrame:
+            tables = [self.table(model, name) for model in models if wanted]
+            return pd.concat([x for x in tables if len(x)] or [pd.DataFrame()], ignore_index=True)
+
+        parameters = joined("final_parameters", design.between or design.covariates)
+        by_level = joined("level_parameters", design.within)
+        pooled = [x for x in models if model_type(self.config.entry(x)).pooled]
+        found = Contrasts(self.trials, self.dataset, parameters, by_level, pooled, self.config.seed)
+        return self._labelled(found.table())
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table, saying whether its data are simulated."""

@@ -38,7 +38,7 @@ THEORY_FIGURES = [
 
 
 wildcard_constraints:
-    area="(?:theory/|recovery/)?",
+    area="(?:theory/|recovery/|verdicts/)?",
     model=r"\w+",
     figure=r"\w+",
     job=r"\d+-\d+",
@@ -56,7 +56,7 @@ def figure_dataset(wildcards):
     """The recovery figure describes no one data set."""
     if wildcards.area == "recovery/":
         return []
-    return [RESULTS / f"{wildcards.area}data" / "dataset.json"]
+    return [THEORY / "data" / "dataset.json" if wildcards.area == "theory/" else DATASET]
 
 
 def cohort_files():
@@ -91,6 +91,16 @@ def claim_files(folder):
         "measures": folder / "claim_measures.csv",
         "individual": folder / "claims_by_participant.csv",
         "individual_measures": folder / "claim_measures_by_participant.csv",
+    }
+
+
+def contrast_files(folder):
+    """None, unless the design names something to compare."""
+    if not CONFIG.design.factors:
+        return {}
+    return {
+        "contrasts": folder / "contrasts.csv",
+        "contrast_figure": folder / "figures" / "contrasts.png",
     }
 
 

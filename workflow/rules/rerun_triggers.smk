@@ -7,7 +7,8 @@ from evidence_learning.report.summary import TEMPLATES, caption
 SETTINGS = RUN.settings
 LOAD_SCRIPT = "simulate" if CONFIG.data.simulated else "read"
 COHORT_SETTINGS = ["simulation.samples", "cross_validation", "seed"]
-PAGE_SOURCES = [*TEMPLATES, *map(caption, FIGURES + THEORY_FIGURES)]
+VERDICT_SOURCES = [*TEMPLATES, caption("contrasts")]
+PAGE_SOURCES = [*VERDICT_SOURCES, *map(caption, FIGURES + THEORY_FIGURES)]
 
 
 def script_file(name):

@@ -1,5 +1,6 @@
 rule summary:
     input:
+        **contrast_files(RESULTS),
         dataset=DATASET,
         exclusions=rules.clean.output.exclusions,
         quality=rules.quality.output.table,
@@ -41,6 +42,7 @@ rule summary:
 
 rule verdicts_page:
     input:
+        **contrast_files(RESULTS / "verdicts"),
         dataset=DATASET,
         exclusions=rules.clean.output.exclusions,
         concerns=rules.quality.output.concerns,
@@ -54,7 +56,7 @@ rule verdicts_page:
     conda:
         ENVIRONMENT
     params:
-        recipe=recipe("verdicts_page", "study", "variant", files=TEMPLATES),
+        recipe=recipe("verdicts_page", "study", "variant", files=VERDICT_SOURCES),
     message:
         "Writing {output.page}"
     script:

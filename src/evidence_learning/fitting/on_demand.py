@@ -31,6 +31,8 @@ class Fits:
             return group_weights(model, self._trials, self._selection(name), device)
         if table == "level_parameters":
             return level_parameters(model, self._trials, self._selection(name))
+        if table == "final_parameters":  # those of the fit on all trials, without the other fits
+            return self.all_trials(name).parameters
         if table == "predictions":
             return self.held_out(name).predictions
         if table in ("weights", "simulations"):

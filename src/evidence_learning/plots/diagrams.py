@@ -13,16 +13,24 @@ Point = tuple[float, float]
 def task_diagram(axes: Axes, first_trial: pd.DataFrame, dataset: Dataset) -> None:
     """The course of a trial, around the evidence of the data's first trial."""
     _canvas(axes)
+    if dataset.cues:
+        cues = [dataset.cue_inputs[n - 1] for n in first_trial["position"].astype(int)]
+        centred = first_trial["value"] - [cue.mean for cue in cues]
+        first_trial = first_trial.assign(value=centred / [cue.sd for cue in cues])
     heights = first_trial["value"] / (first_trial["value"].abs().max() or 1)
     places = np.linspace(0.2, 0.96, len(heights) + 2)[1:-1]
     colours = np.where(heights > 0, "0.6", "black").tolist()
     axes.vlines(
         places, 0.72, 0.72 + 0.13 * heights, colors=colours, linewidth=min(2, 40 / len(places))
     )
-    _arrow(axes, (0.18, 0.72), (1.0, 0.72))
-    axes.text(0.16, 0.79, "Right", ha="right", va="center", color="0.4")
-    axes.text(0.16, 0.65, "Left", ha="right", va="center")
-    kind = "click" if dataset.clicks else "sample"
+    if dataset.cues:
+        axes.hlines(0.72, 0.2, 0.96, "0.3", linewidth=0.8)
+    else:
+        _arrow(axes, (0.18, 0.72), (1.0, 0.72))
+    above, below = ("High", "Low") if dataset.cues else ("Right", "Left")
+    axes.text(0.16, 0.79, above, ha="right", va="center", color="0.4")
+    axes.text(0.16, 0.65, below, ha="right", va="center")
+    kind = "click" if dataset.clicks else "cue" if dataset.cues else "sample"
     axes.text(
         0.58, 0.91, f"One trial: {len(heights)} {kind}{'s' * (len(heights) > 1)}", ha="center"
     )

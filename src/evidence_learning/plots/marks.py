@@ -1,5 +1,6 @@
 """Lines, bands and ramps, drawn from the rows of a figure table."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,28 +13,55 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from evidence_learning.plots.style import difficulty_colour, model_colour, model_label
+from evidence_learning.plots.style import (
+    difficulty_colour,
+    level_colour,
+    model_colour,
+    model_label,
+    plain,
+)
 
 
 def band(axes: Axes, rows: pd.DataFrame, x: str, colour: str, **line: Any) -> None:
     """A line with its interval. A missing value leaves a gap, and one point gets a bar."""
     if len(rows) == 1:
-        # Series at one position stand side by side, so that their bars do not hide each other.
-        place = rows[x] + 0.06 * len(axes.containers)
-        reach = [rows["value"] - rows["low"], rows["high"] - rows["value"]]
-        axes.errorbar(place, rows["value"], reach, color=colour, marker="o", markersize=3, **line)
-        axes.set(xticks=rows[x], xlim=rows[x].item() + np.array([-0.5, 0.7]))
+        bars(axes, rows, x, colour, **line)
         return
     axes.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.2, linewidth=0)
     axes.plot(rows[x], rows["value"], color=colour, **line)
     whole_ticks(axes)
 
 
-def bands_by_model(axes: Axes, rows: pd.DataFrame, x: str) -> None:
-    """One band per series. The regression is dashed."""
+def bars(axes: Axes, rows: pd.DataFrame, x: str, colour: str, **line: Any) -> None:
+    """Points with their intervals, for values that no line should join."""
+    # Series at one position stand side by side, so that their bars do not hide each other.
+    place = rows[x] + 0.06 * len(axes.containers) * min(len(rows), 2)
+    reach = [rows["value"] - rows["low"], rows["high"] - rows["value"]]
+    style: dict[str, Any] = line | {
+        "color": colour,
+        "marker": "o",
+        "markersize": 3,
+        "linestyle": "none",
+    }
+    axes.errorbar(place, rows["value"], reach, **style)
+    axes.set(xticks=rows[x], xlim=np.array([rows[x].min() - 0.5, rows[x].max() + 0.7]))
+
+
+def bands_by_name(
+    axes: Axes, rows: pd.DataFrame, x: str, by: str, names: dict, **legend: Any
+) -> None:
+    """One band for each value of the column `by`, under the user's name for it."""
+    for number, value in enumerate(names):
+        band(axes, rows[rows[by] == value], x, level_colour(number))
+    handles = [Line2D([], [], color=level_colour(number)) for number in range(len(names))]
+    axes.legend(handles, map(plain, names.values()), handlelength=1.2, **legend)
+
+
+def bands_by_model(axes: Axes, rows: pd.DataFrame, x: str, mark: Callable = band) -> None:
+    """One band, or other mark, per series. The regression is dashed."""
     for model, own in rows.groupby("series", sort=False):
         dashes = "--" if model == "regression" else "-"
-        band(axes, own, x, model_colour(model), label=model_label(model), linestyle=dashes)
+        mark(axes, own, x, model_colour(model), label=model_label(model), linestyle=dashes)
 
 
 def bands_by_difficulty(

@@ -1,6 +1,7 @@
 """A figure, the table behind it, and the marks that every figure carries."""
 
 import textwrap
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,8 @@ from IPython.display import Image
 from matplotlib.axes import Axes
 
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.plots.style import PAGE_WIDTH, use_style
+from evidence_learning.plots.marks import band, bars
+from evidence_learning.plots.style import PAGE_WIDTH, plain, use_style
 from evidence_learning.storage import read_csv
 
 
@@ -36,7 +38,28 @@ class Sheet:
     @property
     def sample(self) -> str:
         """What a piece of evidence is called."""
-        return "Click" if self.dataset.clicks else "Sample"
+        return "Click" if self.dataset.clicks else "Cue" if self.dataset.cues else "Sample"
+
+    @property
+    def cue_names(self) -> dict[int, str]:
+        """Each cue's name by its position. Empty for samples."""
+        return {n + 1: cue.name for n, cue in enumerate(self.dataset.cue_inputs)}
+
+    @property
+    def weights_mark(self) -> Callable:
+        """How a trial's weights are drawn: samples joined by a line, and cues apart."""
+        return bars if self.dataset.cues else band
+
+    def label_positions(self, axes: Axes) -> None:
+        """Label a horizontal axis of sample positions, or of cues."""
+        names = self.cue_names
+        axes.set_xlabel("Cue" if names else f"{self.sample} position")
+        if names:
+            crowded = sum(map(len, names.values())) > 16
+            slanted: dict[str, Any] = (
+                {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+            )
+            axes.set_xticks(list(names), map(plain, names.values()), **slanted)
 
     @property
     def unit(self) -> str:
@@ -51,6 +74,8 @@ class Sheet:
     @property
     def ease(self) -> str:
         """What the absolute net evidence is called."""
+        if self.dataset.cues:
+            return "|Task evidence| (SD)"
         return "|ΔClick|" if self.dataset.clicks else "|Net evidence|"
 
     def rows(self, panel: str) -> pd.DataFrame:
@@ -77,6 +102,7 @@ class Sheet:
             self.figure.text(0.5, 0.45, f"Left out. {self.table['note'].iloc[0]}", ha="center")
         else:
             self._mark_panels()
+            self._mark_breaks()
         if self.table["simulated"].any():
             self.figure.suptitle(
                 "SIMULATED DATA: not evidence about people or animals", color="#B00020", size=8
@@ -107,13 +133,40 @@ class Sheet:
                 weight="bold",
             )
 
+    @cached_property
+    def _breaks(self) -> dict[Axes, list[float]]:
+        """Where most participants begin a session, on each axis of trials."""
+        over_trials = [x for x in self.axes.values() if _is_over_trials(x)]
+        if not (self._dataset_path and over_trials and self.dataset.common_breaks):
+            return {}
+        return {axes: [trial - 0.5 for trial in self.dataset.common_breaks] for axes in over_trials}
+
+    def _mark_breaks(self) -> None:
+        for axes, breaks in self._breaks.items():
+            limits = axes.get_xlim()
+            style: dict[str, Any] = {
+                "colors": "0.55",
+                "linestyles": ":",
+                "linewidth": 0.6,
+                "zorder": 0,
+            }
+            axes.vlines(breaks, 0, 1, transform=axes.get_xaxis_transform(), **style)
+            axes.set_xlim(limits)
+
     def footer(self) -> str:
         """The default footer, which counts the participants and explains the bands."""
         count = len(self.dataset.participants)
         footer = f"{count} participant{'s' * (count != 1)}."
+        footer += " Dotted: a new session." * bool(self._breaks)
         if self.table["low"].notna().any():
             return f"{footer} Bands and bars: 95% intervals across participants."
         return footer + " Too few for intervals." * self.table["participants"].notna().any().item()
+
+
+def _is_over_trials(axes: Axes) -> bool:
+    """Axes that share a horizontal axis may have its label only once."""
+    labels = [each.get_xlabel() for each in axes.get_shared_x_axes().get_siblings(axes)]
+    return any(label.partition(" (")[0] == "Trial" for label in labels)
 
 
 def _is_lettered(name: str) -> bool:

@@ -24,6 +24,10 @@ _MODELS = {
     "d_gbml": ("D-GBML", "#56B4E9"),
     "n_gbml": ("N-GBML", "#0072B2"),
 }
+_LEVELS = [
+    *("#4477AA", "#EE6677", "#228833", "#CCBB44", "#66CCEE", "#AA3377"),
+    *("#777777", "#332288", "#EE7733", "#44AA99", "#8C510A", "#000000"),
+]
 
 
 def model_label(model: str) -> str:
@@ -34,6 +38,16 @@ def model_label(model: str) -> str:
 def model_colour(model: str) -> str:
     """A model's colour in every figure."""
     return _MODELS.get(model, (model, "#555555"))[1]
+
+
+def level_colour(number: int) -> str:
+    """The colour of a factor's level, or of a cue, by its place among them."""
+    return _LEVELS[number % len(_LEVELS)]
+
+
+def plain(text: object) -> str:
+    """A user's label, which matplotlib must not read as mathematics."""
+    return str(text).replace("$", r"\$")
 
 
 def difficulty_colour(level: float, easiest: float) -> str:

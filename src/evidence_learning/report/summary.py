@@ -38,7 +38,12 @@ def picture(path: str) -> dict[str, Any]:
 
 def verdicts_content(study: str, files: Any) -> dict[str, Any]:
     """What the top of every page shows, from a job's named inputs."""
+    contrasts = None
+    if files.get("contrasts"):
+        table = read_csv(files.contrasts).fillna({"note": "", "held_equal": ""})
+        contrasts = {"table": table, "figure": picture(files.contrast_figure)}
     return {
+        "contrasts": contrasts,
         "study": study,
         "dataset": Dataset.load(files.dataset),
         "exclusions": pd.read_parquet(files.exclusions),

@@ -18,10 +18,13 @@ from evidence_learning.models.bounded_rational import information_gain, log_gate
 _FEWEST_POSITIONS = 4
 
 
-def update_figure(model: str, updates: Updates | None) -> pd.DataFrame:
-    """Figure 4's table: correct and incorrect trials, by all, chosen and unchosen samples."""
+def update_figure(model: str, updates: Updates | None, absent: str = NO_LEARNER) -> pd.DataFrame:
+    """Figure 4's table: correct and incorrect trials, by all, chosen and unchosen samples.
+
+    `absent` says why there are no updates, if there are none.
+    """
     if updates is None:
-        return figure_table([left_out("abcdef", NO_LEARNER)])
+        return figure_table([left_out("abcdef", absent)])
     parts = []
     for panels, term in (("ab", "change"), ("cd", "chosen"), ("ef", "unchosen")):
         means = updates.mean(term, ["error", "level", "participant"]).dropna(how="all")
@@ -35,10 +38,12 @@ def update_figure(model: str, updates: Updates | None) -> pd.DataFrame:
     return figure_table(parts)
 
 
-def account_figure(model: str, updates: Updates | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+def account_figure(
+    model: str, updates: Updates | None, absent: str = NO_LEARNER
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Figure 5's table, and one row with the fitted gate and its goodness of fit."""
     if updates is None:
-        return _without_account(NO_LEARNER)
+        return _without_account(absent)
     observed = updates.size(["level"])
     samples = observed.shape[1]
     if samples < _FEWEST_POSITIONS:

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evidence_learning.analysis.figure_tables.panels import (
+    ARE_CUES,
     NO_LEARNER,
     figure_table,
     left_out,
@@ -17,6 +18,7 @@ from evidence_learning.analysis.measures.statistics import Estimate, group_mean
 from evidence_learning.analysis.measures.windows import spaced, window_centres, window_means
 
 ONE_POSITION = "A trial has only one sample."
+_OWN_UNITS = "This averages over the weights, and each cue has its own unit."
 
 
 def comparison_figure(
@@ -34,10 +36,12 @@ def comparison_figure(
     return figure_table(parts)
 
 
-def emergence_figure(regression: Kernels, learner: Kernels | None) -> pd.DataFrame:
+def emergence_figure(
+    regression: Kernels, learner: Kernels | None, *, cues: bool = False
+) -> pd.DataFrame:
     """Figure 3's table."""
-    several = len(regression.position) > 1
-    parts = [] if several else [left_out(["d positions", "e"], ONE_POSITION)]
+    several = len(regression.position) > 1 and not cues
+    parts = [] if several else [left_out(["d positions", "e"], ARE_CUES if cues else ONE_POSITION)]
     for kernels in filter(None, (regression, learner)):
         for panel, ends in (("b", kernels.first), ("c", kernels.last)):
             where = {"position": kernels.position, "window": kernels.window}
@@ -46,7 +50,8 @@ def emergence_figure(regression: Kernels, learner: Kernels | None) -> pd.DataFra
             parts.append(_over_time("e", kernels, _slope_where_defined))
     if learner is None:
         return figure_table([*parts, left_out(["a", "d trials", "d positions"], NO_LEARNER)])
-    parts += [_course("a", learner), _sd_across_trials(learner)]
+    parts.append(_course("a", learner))
+    parts.append(left_out(["d trials"], _OWN_UNITS) if cues else _sd_across_trials(learner))
     if several:
         parts.append(_over_time("d positions", learner, lambda w: group_mean(w.std(-1, ddof=1))))
     return figure_table(parts)

@@ -1,0 +1,1 @@
+"""Differences between groups and conditions, and slopes on covariates."""
