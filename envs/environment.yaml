@@ -10,6 +10,7 @@ dependencies:
       - argparse-dataclass==2.0.0
       - asttokens==3.0.2
       - attrs==26.2.0
+      - beautifulsoup4==4.15.0
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
@@ -81,6 +82,7 @@ dependencies:
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - pyzmq==27.3.0
+      - rdata==1.1.0
       - referencing==0.37.0
       - requests==2.34.2
       - rpds-py==2026.9.1
@@ -98,6 +100,7 @@ dependencies:
       - snakemake-interface-report-plugins==1.3.0
       - snakemake-interface-scheduler-plugins==2.0.2
       - snakemake-interface-storage-plugins==4.4.1
+      - soupsieve==4.2
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
       - stack-data==0.6.3
@@ -115,5 +118,7 @@ dependencies:
       - urllib3==2.8.1
       - wcwidth==0.9.7
       - wrapt==2.5.2
+      - xarray==2026.9.0
+      - xlrd==2.0.2
       - xmltodict==1.1.1
       - yte==1.9.4

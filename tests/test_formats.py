@@ -230,7 +230,7 @@ def test_psychopy_rows_that_are_not_trials_are_counted(tmp_path):
         ),
     )
     np.testing.assert_array_equal(found["choice"], [0, 0, 1, np.nan])
-    np.testing.assert_array_equal(found["target"], [0, 1, 0.5, np.nan])
+    np.testing.assert_array_equal(found["target"], [0, 1, 1, np.nan])
     np.testing.assert_array_equal(found["x2"], [-1, 1, -1, np.nan])
     assert origin.skipped_rows == 2
 

@@ -81,7 +81,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, saved):
         ("participant,choice,x1,x3\na,1,1,1\n", "without gaps"),
         ("participant,choice,x0,x1\na,1,1,1\n", "without gaps"),
         ("participant,choice,x1,x2,x3\na,1,1,,1\n", "column 'x2'.*last sample"),
-        ("participant,choice,x1,X1\na,1,1,1\n", "two columns are named 'x1'"),
+        ("participant,choice,x1,X1\na,1,1,2\n", "two columns are named 'x1'"),
         ("participant,choice,target,x1\na,1,-1,1\n", "column 'target'"),
         ("participant,choice,rt,x1\na,1,-1,1\n", "column 'rt'"),
         ("participant,choice,rt,x1\na,1,650,1\n", "milliseconds.*time_unit"),
@@ -104,9 +104,14 @@ def test_bad_input_names_its_place_and_cause(read, text, message):
         read(text)
 
 
-def test_another_encoding_is_named(read):
-    with pytest.raises(InputError, match="UTF-8"):
-        read(CLEAN.replace("NA", "Zoë"), "cp1252")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_labels_survive_each_encoding(read, encoding):
+    assert read(CLEAN.replace("NA", "Zoë Š"), encoding)["participant"].iloc[-1] == "Zoë Š"
+
+
+def test_utf16_without_its_mark_is_named(read):
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        read(CLEAN, "utf-16-le")
 
 
 def test_numbers_that_restart_are_ordered_by_session_first(read):

@@ -37,8 +37,9 @@ def model_recipe(script):
 
 def load_recipe(wildcards):
     keys = ["simulation", "seed"] if CONFIG.data.simulated else []
+    own = [CONFIG.data.prepare] if CONFIG.data.prepare else []
     with plain_errors():
-        return recipe(LOAD_SCRIPT, "data", *keys)(wildcards) | {"raw_data": RUN.raw_data}
+        return recipe(LOAD_SCRIPT, "data", *keys, files=own)(wildcards) | {"raw_data": RUN.raw_data}
 
 
 def cohorts_recipe(wildcards):

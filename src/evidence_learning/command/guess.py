@@ -13,7 +13,7 @@ from evidence_learning.data.readers.cells import Cells
 from evidence_learning.data.readers.header import plain_name
 from evidence_learning.data.readers.layout import BLANKS, FILE_NAME, Layout
 from evidence_learning.data.readers.samples import evidence_names, read_samples
-from evidence_learning.data.readers.table import looks_like_milliseconds
+from evidence_learning.data.readers.times import looks_like_milliseconds
 from evidence_learning.errors import InputError
 
 USUAL_NAMES = {

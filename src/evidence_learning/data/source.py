@@ -71,8 +71,10 @@ class DataSettings(Layout):
         if self.published and not (self.path or self.download):
             table = PUBLISHED[self.published].read(files)
             # Both published tasks gave feedback on every trial.
-            found = read_recording(table, Layout(feedback=self.feedback is not False))
+            chosen = self.model_dump(include={"keep_rows", "drop_rows", "keep_columns", "accept"})
+            found = read_recording(table, Layout(feedback=self.feedback is not False, **chosen))
         else:
             found = read_recording(self.path or files[0], self)
+        files = [file for file in files if str(file) not in found.origin.left_out_files]
         others = f" and {len(files) - 1} more" * (len(files) > 1)
         return found.credited(self.credit or f"Data from {files[0].name}{others}")

@@ -1,7 +1,8 @@
 """A file's cells, read as labels, codes or numbers. A bad cell is refused by row and column."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NoReturn, Self
 from unicodedata import normalize
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from evidence_learning.data.readers.header import plain_name
 from evidence_learning.data.readers.layout import BLANKS, plain_code
+from evidence_learning.data.readers.refusals import USE_PREPARE, MissingColumnError
 from evidence_learning.errors import InputError, suggest
 
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
@@ -31,6 +33,34 @@ def plain_label(text: str) -> str:
     return " ".join(normalize("NFC", text).replace("\0", "").split())
 
 
+def label_matches(labels: pd.Series, values: Sequence[object]) -> NDArray[np.bool_]:
+    """Whether each label is listed. `P1` is not `p1`, and `007` is not `7` unless 7 is a number."""
+    matches = np.zeros(len(labels), bool)
+    for value in values:
+        same = labels == ("" if value is None else plain_label(str(value)))
+        if isinstance(value, int | float) and not same.any():
+            same = labels.isin([x for x in labels.unique() if plain_code(x) == plain_code(value)])
+        matches |= same.to_numpy()
+    return matches
+
+
+def is_list(cell: object) -> bool:
+    """Whether a stored cell holds several values."""
+    return isinstance(cell, list | tuple) or (isinstance(cell, np.ndarray) and cell.ndim > 0)
+
+
+def without_repeated_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table without any column that repeats another's name and all of its cells."""
+    firsts: dict[str, int] = {}
+    places = [
+        place
+        for place, name in enumerate(frame.columns)
+        if (first := firsts.setdefault(plain_name(name), place)) == place
+        or not frame.iloc[:, first].equals(frame.iloc[:, place])
+    ]
+    return frame if len(places) == frame.shape[1] else frame.iloc[:, places]
+
+
 @dataclass(frozen=True)
 class Cells:
     """The index of `frame` holds the row numbers that messages cite."""
@@ -38,6 +68,8 @@ class Cells:
     frame: pd.DataFrame
     source: str
     decimal: str | None = None
+    missing: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    """For some columns, further values that count as an empty cell."""
 
     def stop(self, problem: str) -> NoReturn:
         """Refuse the whole file."""
@@ -64,29 +96,55 @@ class Cells:
         """Each column's name, as `plain_name` spells it."""
         return [plain_name(name) for name in self.frame.columns]
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.plain_names):
+            places.setdefault(name, []).append(place)
+        return places
+
     def find(self, name: str) -> str | None:
         """The column of this name, however it is typed."""
-        plain = plain_name(name)
-        found = [c for c, own in zip(self.frame, self.plain_names, strict=True) if own == plain]
-        if len(found) > 1:
-            self.stop(f"two columns are named '{name}'. Remove or rename one.")
-        return found[0] if found else None
+        places = self._places.get(plain_name(name), [])
+        if len(places) > 1:
+            self.stop(f"two columns are named '{name}' and differ. Rename one. {USE_PREPARE}")
+        return self.frame.columns[places[0]] if places else None
 
     def require(self, name: str, setting: str) -> str:
         """The same, for a column that must exist."""
-        known = [column for column in self.frame.columns if column][:40]
-        return self.find(name) or self.stop(
-            f"there is no column '{name}'. Name yours in data.{setting}. {suggest(name, known)}"
+        if found := self.find(name):
+            return found
+        known = [column for column in self.frame.columns if column][:200]
+        raise MissingColumnError(
+            f"{self.source}: there is no column '{name}'. Name yours in data.{setting}. "
+            f"{suggest(name, known)} {USE_PREPARE}",
+            name,
         )
 
     def blank(self, column: str) -> NDArray[np.bool_]:
         """Whether each cell is empty, or says that it is."""
         cells = self.frame[column]
         if cells.dtype == object:
-            cells = cells.map(lambda cell: "list" if np.ndim(cell) and len(cell) else cell)
+            cells = cells.map(lambda cell: "list" if is_list(cell) and len(cell) else cell)
         if pd.api.types.is_numeric_dtype(cells):
-            return cells.isna().to_numpy()
-        return as_text(cells).str.lower().isin([*BLANKS, "[]"]).to_numpy()
+            return cells.isna().to_numpy() | self.is_missing(column)
+        empty = as_text(cells).str.lower().isin([*BLANKS, "[]"]).to_numpy()
+        return empty | self.is_missing(column)
+
+    def is_missing(self, column: str) -> NDArray[np.bool_]:
+        """Whether each cell has one of the values that the layout declares to mean "none"."""
+        return self._listed(column, self.missing.get(column, []))
+
+    def holds(self, column: str, values: Sequence[object]) -> NDArray[np.bool_]:
+        """Whether each cell has one of these codes. `None` stands for an empty cell."""
+        listed = self._listed(column, values)
+        return listed | self.blank(column) if None in values else listed
+
+    def _listed(self, column: str, values: Sequence[object]) -> NDArray[np.bool_]:
+        codes = [plain_code(value) for value in values if value is not None]
+        return (
+            self.codes(column).isin(codes).to_numpy() if codes else np.zeros(len(self.frame), bool)
+        )
 
     def text(self, column: str) -> pd.Series:
         """Each cell as text. Cells that look the same are the same."""
@@ -107,7 +165,7 @@ class Cells:
     def coded(self, column: str, meanings: dict[str, float], problem: str) -> NDArray[np.float64]:
         """The number that each cell's code stands for. An empty cell is NaN."""
         known = dict.fromkeys(BLANKS, np.nan) | meanings
-        codes = self.codes(column)
+        codes = self.codes(column).mask(self.is_missing(column), "")
         place = pd.Index(list(known)).get_indexer(codes)
         self.refuse(place < 0, column, problem)
         return np.array(list(known.values()), dtype=float)[place]
@@ -115,10 +173,16 @@ class Cells:
     def numbers(self, column: str, hint: str = "") -> NDArray[np.float64]:
         """Finite numbers, with NaN for an empty cell."""
         cells, problem = self.frame[column], f"Write a finite number or leave it empty. {hint}"
+        if column in self.missing:
+            cells = cells.mask(self.is_missing(column))
         if pd.api.types.is_numeric_dtype(cells):
             numbers = cells.to_numpy(float, na_value=np.nan)
         else:
-            text = self._with_decimal_points(column, as_text(cells))
+            text = as_text(cells)
+            if text.str.startswith("[").any():  # PsychoPy writes one RT as [0.52]
+                text = text.str.replace(r"^\[\s*([^,\s]*)\s*\]$", r"\1", regex=True)
+                self.refuse(text.str.startswith("["), column, f"{problem.strip()} {USE_PREPARE}")
+            text = self._with_decimal_points(column, text)
             try:
                 numbers = _to_float(text.where(text != ""))
             except pa.ArrowInvalid:
@@ -152,17 +216,19 @@ class Cells:
             and re.fullmatch(grouped, text.iloc[marked.argmax()])
             and text[marked].str.fullmatch(grouped).all()
             # Whole hundreds beside 1.234 suggest thousands. Beside 1,234 nothing is needed.
-            and (text.str.fullmatch(r"[+-]?[0-9]{3}").any() or not self._is_decimal(mark))
+            and (
+                text.str.fullmatch(r"[+-]?[0-9]{3}").any()
+                or not (mark == "." or self._has_decimal_commas)
+            )
         ):
             self.refuse(marked, column, f"The '{mark}' could mark decimals or thousands. {mend}")
         return mark
 
-    def _is_decimal(self, mark: str) -> bool:
-        """Whether the mark is the usual point, or some cell can only have a decimal comma."""
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        """Whether some cell can only have a decimal comma."""
         certain = r"[+-]?(?:0,[0-9]+|[0-9]+,(?:[0-9]{1,2}|[0-9]{4,}))"
-        return mark == "." or any(
-            as_text(cells).str.fullmatch(certain).any() for _, cells in self.frame.items()
-        )
+        return any(as_text(cells).str.fullmatch(certain).any() for _, cells in self.frame.items())
 
 
 def _to_float(text: pd.Series) -> NDArray[np.float64]:

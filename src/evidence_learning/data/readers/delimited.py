@@ -1,55 +1,83 @@
-"""CSV and TSV files, as cells of text."""
+"""Text files with a row on each line, as cells of text."""
 
 import csv
 import io
-from collections.abc import Sequence
+import re
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from evidence_learning.data.readers.header import SEARCHED_ROWS, header_score
+from evidence_learning.data.readers.header import SEARCHED_ROWS, Place, header_score
 from evidence_learning.data.readers.limits import within_limit
+from evidence_learning.data.readers.refusals import USE_PREPARE, NoTrialsError
+from evidence_learning.data.readers.text import file_text
 from evidence_learning.errors import InputError
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t| "
 
 
-def read_delimited(path: Path, wanted: Sequence[str], table: str | None) -> pd.DataFrame:
+class _Header(NamedTuple):
+    separator: str
+    row: int
+    names: list[str]
+    end: int
+    """Where the text below it starts."""
+
+
+def read_delimited(path: Path, place: Place) -> pd.DataFrame:
     """Every cell below the header as text, indexed by its row in the file."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(f"{path}, row {line}: not UTF-8 text. Save it as CSV UTF-8.") from None
-    if not text or text.isspace():
-        raise InputError(f"{path} is empty.")
-    try:
-        separator, header_row, names, offset = _find_header(text, wanted)
-        within_limit(path, "columns", len(names))
-        cells = _below_header(path, text[offset:], separator, header_row, len(names))
-    except (csv.Error, pa.ArrowInvalid) as error:
-        raise InputError(f"{path} is not CSV text ({error}). Save it as CSV UTF-8.") from None
-    return cells.set_axis(names, axis=1)
+    text = file_text(path)
+    separator, row, names, end = _find_header(path, text, place)
+    within_limit(path, "columns", len(names))
+    below = text[end:]
+    if separator == " ":
+        names, below = list(filter(None, names)), _singly_spaced(below)
+    if _has_row_names(below, separator, len(names)):
+        names = ["", *names]
+    return _below_header(path, below, separator, row, len(names)).set_axis(names, axis=1)
 
 
-def _find_header(text: str, wanted: Sequence[str]) -> tuple[str, int, list[str], int]:
-    """The separator, the header's row number and names, and where the text below it starts."""
+def _find_header(path: Path, text: str, place: Place) -> _Header:
+    """The row and the separator that set the choice column's name apart, unless declared."""
     candidates = []
-    for separator in _SEPARATORS:
+    for separator in place.separator or _SEPARATORS:
         top = io.StringIO(text[:2_000_000])
         rows = csv.reader(top, delimiter=separator, skipinitialspace=True)
         try:
-            for number, row in enumerate(islice(rows, SEARCHED_ROWS), 1):
-                candidates.append((separator, number, row, top.tell()))
+            for number, row in enumerate(islice(rows, place.header_row or SEARCHED_ROWS), 1):
+                if place.header_row in (None, number):
+                    candidates.append(_Header(separator, number, row, top.tell()))
         except csv.Error:  # under the wrong separator, a long line is one oversized cell
             continue
+    if not candidates and place.header_row:
+        raise NoTrialsError(f"{path} is empty from row {place.header_row} on.")
     if not candidates:
         raise csv.Error("its first line is too long")
-    return max(candidates, key=lambda found: header_score(found[2], wanted))
+    # Titles and names have spaces too, so spaces part cells only where nothing else does.
+    parted = sum(len(own.names) > 2 for own in candidates if own.separator != " ")
+    if parted > sum(own.separator == " " and bool(own.names) for own in candidates) / 2:
+        candidates = [own for own in candidates if own.separator != " "]
+    return max(candidates, key=lambda own: header_score(own.names, place.wanted))
+
+
+def _singly_spaced(text: str) -> str:
+    """Columns that are lined up with spaces, as columns parted by one."""
+    text = re.sub(r'("[^"]*")|[ \t]+', lambda found: found[1] or " ", text)
+    return re.sub(r"(?m)^ | $", "", text)
+
+
+def _has_row_names(text: str, separator: str, width: int) -> bool:
+    """R's `write.table` starts each row with its number in quotes, which the header leaves out."""
+    if not re.match(r'"\d+"', text):
+        return False
+    rows = list(islice(csv.reader(io.StringIO(text[:2_000_000]), delimiter=separator), 2))
+    distinct = len({row[0] for row in rows if row}) == len(rows)
+    return distinct and len(rows[0]) == width + 1 and rows[0][-1] != ""
 
 
 def _below_header(
@@ -85,7 +113,8 @@ def _below_header(
         raise InputError(
             f"{path}, row {header_row + uneven[0].number}: {uneven[0].actual_columns} cells, but "
             f"the header in row {header_row} has {width}. Every row needs a cell for each column. "
-            f"Remove any notes, and put quotes around a cell that holds '{separator}'."
+            f"Remove any notes, and put quotes around a cell that holds '{separator}', or set "
+            f"data.header_row and data.separator. {USE_PREPARE}"
         ) from None
     rows = np.delete(np.arange(len(cells) + len(blank)), np.array(blank, int) - 1) + header_row + 1
     if len(rows) and cells.columns[-1][-1].as_py().endswith("\n"):

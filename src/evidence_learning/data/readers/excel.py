@@ -1,21 +1,31 @@
 """Excel workbooks, as cells of text."""
 
+import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from itertools import zip_longest
+from functools import partial
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 import pandas as pd
 
-from evidence_learning.data.readers.header import SEARCHED_ROWS, header_score
+from evidence_learning.data.readers.header import (
+    SEARCHED_ROWS,
+    Place,
+    header_score,
+    table_of_trials,
+)
 from evidence_learning.data.readers.limits import within_limit
-from evidence_learning.errors import InputError, suggest
+from evidence_learning.data.readers.refusals import NoTrialsError
+
+Sheets = dict[str, Callable[[], Iterator[Sequence[Any]]]]
+"""For each sheet's title, a function that goes through its rows."""
 
 
-def read_excel(path: Path, wanted: Sequence[str], table: str | None) -> pd.DataFrame:
+def read_xlsx(path: Path, place: Place) -> pd.DataFrame:
     """Every cell below the header as text, indexed by its row in the sheet."""
     from openpyxl import load_workbook  # slow to import, and seldom needed
 
@@ -25,31 +35,44 @@ def read_excel(path: Path, wanted: Sequence[str], table: str | None) -> pd.DataF
         warnings.catch_warnings(action="ignore"),  # about styles and other parts that are not read
         closing(load_workbook(path, read_only=True, data_only=True)) as book,
     ):
-        sheets: dict[str, Any] = {sheet.title: sheet for sheet in book.worksheets}
-        for sheet in sheets.values():
+        sheets: list[Any] = book.worksheets
+        for sheet in sheets:
             sheet.reset_dimensions()  # some programs store a wrong size, which would cut rows off
-        if table is not None and table not in sheets:
-            raise InputError(f"{path} has no sheet '{table}'. {suggest(table, sheets)}")
-        sheet = sheets[table or _sheet_of_trials(path, sheets, wanted)]
-        rows = list(sheet.iter_rows(values_only=True))
-    if not rows:
-        raise InputError(f"{path} is empty.")
-    header = max(range(len(rows))[:SEARCHED_ROWS], key=lambda n: header_score(rows[n], wanted))
+        rows: Sheets = {sheet.title: partial(sheet.iter_rows, values_only=True) for sheet in sheets}
+        return _cells(path, rows, place)
+
+
+def read_xls(path: Path, place: Place) -> pd.DataFrame:
+    """The same for the format of Excel 97 to 2003."""
+    import xlrd
+
+    def value(cell: xlrd.sheet.Cell) -> object:
+        # Errors and dates are stored as numbers, and must not pass for them.
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+        whole = isinstance(cell.value, float) and cell.value.is_integer()
+        return int(cell.value) if whole else cell.value
+
+    def rows(sheet: xlrd.sheet.Sheet) -> Iterator[list[object]]:
+        return (list(map(value, row)) for row in sheet.get_rows())
+
+    with xlrd.open_workbook(path, logfile=io.StringIO()) as book:
+        return _cells(path, {sheet.name: partial(rows, sheet) for sheet in book.sheets()}, place)
+
+
+def _cells(path: Path, sheets: Sheets, place: Place) -> pd.DataFrame:
+    scores = {
+        title: [header_score(row, place.wanted) for row in islice(rows(), SEARCHED_ROWS)]
+        for title, rows in sheets.items()
+    }
+    best = {title: max(own, default=(False, 0)) for title, own in scores.items()}
+    title = table_of_trials(path, "sheet", best, place.table)
+    rows = list(sheets[title]())
+    if len(rows) < (place.header_row or 1):
+        raise NoTrialsError(f"{path} is empty from row {place.header_row or 1} on.")
+    header = place.header_row or scores[title].index(best[title]) + 1
     columns = dict(enumerate(zip_longest(*rows)))
     cells = pd.DataFrame(columns, range(1, len(rows) + 1), dtype=object).astype("str").fillna("")
-    return cells.iloc[header + 1 :].set_axis(list(cells.iloc[header]), axis=1)
-
-
-def _sheet_of_trials(path: Path, sheets: dict[str, Any], wanted: Sequence[str]) -> str:
-    scores = {}
-    for title, sheet in sheets.items():
-        top = sheet.iter_rows(max_row=SEARCHED_ROWS, values_only=True)
-        scores[title] = max((header_score(row, wanted) for row in top), default=(False, 0))
-    # A table of trials has at least a choice and evidence beside it.
-    tables = [title for title, score in scores.items() if score >= (True, 2)]
-    if len(tables) > 1:
-        raise InputError(
-            f"{path}: the sheets {', '.join(tables)} all look like trials. Name one in data.table, "
-            "or save each participant's sheet as a file of its own and give a glob."
-        )
-    return max(scores, key=lambda title: scores[title])
+    return cells.iloc[header:].set_axis(list(cells.loc[header]), axis=1)

@@ -1,12 +1,14 @@
 """The files that a path or a glob names."""
 
 import glob
+import hashlib
 import os
 from pathlib import Path
 
 from natsort import natsorted
 
 from evidence_learning.data.readers.limits import within_limit
+from evidence_learning.data.readers.refusals import if_real
 from evidence_learning.errors import InputError
 
 
@@ -27,6 +29,7 @@ def file_labels(files: list[Path]) -> list[str]:
     """Each file's name without its ending, or as much of its path as tells the files apart."""
     common = os.path.commonpath([file.absolute().parent for file in files])
     paths = [file.absolute().relative_to(common) for file in files]
+    paths = [path.with_suffix("") if path.suffix.lower() == ".gz" else path for path in paths]
     for labels in (
         [path.stem for path in paths],
         [path.parent.as_posix() for path in paths],
@@ -38,3 +41,16 @@ def file_labels(files: list[Path]) -> list[str]:
         f"Two files in {common} differ only in their ending, and may hold the same trials. Give "
         "the glob an ending, as in *.csv"
     )
+
+
+def refuse_copied_files(files: list[Path]) -> None:
+    """A copy under a second name would count one person twice."""
+    seen: dict[bytes, Path] = {}
+    for file in files if len(files) > 1 else []:
+        with file.open("rb") as content:
+            first = seen.setdefault(hashlib.file_digest(content, "sha256").digest(), file)
+        if first != file:
+            raise InputError(
+                f"{file} is a copy of {first}. Remove it, or leave it out with data.drop_rows. "
+                + if_real("copies")
+            )

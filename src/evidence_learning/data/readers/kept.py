@@ -7,8 +7,8 @@ import pandas as pd
 from evidence_learning.data.columns import MARKS, sample_names
 from evidence_learning.data.readers.cells import Cells
 from evidence_learning.data.readers.layout import BLANKS
+from evidence_learning.data.readers.roles import Roles
 from evidence_learning.data.recording import Recording
-from evidence_learning.errors import suggest
 
 KEPT = "kept:"
 """Stands before a kept column's name during reading, so that it cannot be taken for a role."""
@@ -20,17 +20,13 @@ _TABLE_NAMES = [
 _NUMBER = r"[+\-−]?(?:[0-9]{1,3}(?:[.,][0-9]{3})+|[0-9]*)[.,]?[0-9]+\.?(?:[eE][+-]?[0-9]+)?"  # noqa: RUF001 (a typeset minus)
 
 
-def kept_columns(
-    cells: Cells, wanted: list[str], names: dict[str, str], samples: list[str]
-) -> dict[str, str]:
+def kept_columns(cells: Cells, wanted: list[str], roles: Roles) -> dict[str, str]:
     """The file's column for each wanted name that the trial table does not have anyway."""
-    own = names | dict(zip(sample_names(len(samples)), samples, strict=True))
+    samples = roles.columns_of("evidence")
+    own = roles.described() | dict(zip(sample_names(len(samples)), samples, strict=True))
     kept = {}
     for name in wanted:
-        column = cells.find(name) or cells.stop(
-            f"there is no column '{name}', which design or data.keep_columns names. "
-            + suggest(name, filter(None, cells.frame.columns))
-        )
+        column = cells.require(name, "keep_columns or in the design")
         if name not in _TABLE_NAMES and not re.fullmatch(r"x\d+", name):
             kept[KEPT + name] = column
         elif own.get(name) != column:
@@ -44,7 +40,7 @@ def kept_columns(
 def kept_text(cells: Cells, column: str) -> pd.Series:
     """The column as text. `none` stays, because it can be a level, such as that of a drug."""
     text = cells.text(column)
-    return text.mask(text.str.lower().isin(set(BLANKS) - {"none"}))
+    return text.mask(text.str.lower().isin(set(BLANKS) - {"none"}) | cells.is_missing(column))
 
 
 def with_kept_typed(recording: Recording, decimal: str | None) -> Recording:

@@ -20,7 +20,8 @@ def _listed(given: object) -> object:
     return given if isinstance(given, list | tuple) else [given]
 
 
-Written = Annotated[list[bool | int | float | str | None], BeforeValidator(_listed)]
+Value = bool | int | float | str
+Written = Annotated[list[Value | None], BeforeValidator(_listed)]
 """One value of a cell, or a list of them. `None` is an empty cell."""
 
 Name = str | Literal[False] | None
@@ -42,7 +43,7 @@ Oddity = Literal[
 
 def plain_code(value: object) -> str:
     """One spelling for a code: `1`, `+1.0` and `True` are the same, and `Left` and `['left']`."""
-    text = re.sub(r"^\[(?:u?['\"](.*)['\"])?\]$", r"\1", str(value).strip().lower())
+    text = re.sub(r"^\[(?:u?['\"](.*)['\"]|([^,]*))\]$", r"\1\2", str(value).strip().lower())
     try:
         return format(float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-")) + 0.0, ".15g")
     except ValueError:
@@ -184,7 +185,7 @@ class Layout(Settings, coerce_numbers_to_str=True):
     """Leave out the rows with any of these values, as in `{participant: [P7]}`."""
     keep_columns: Annotated[list[str], BeforeValidator(_listed)] = Field(default_factory=list)
     """Further columns to carry into the trial table, under these names."""
-    session_order: Literal["rows", "labels"] | list[str] | dict[str, list[str]] | None = None
+    session_order: Literal["rows", "labels"] | list[Value] | dict[str, list[Value]] | None = None
     """The sessions from first to last, as in `[pre, post]`, or such a list under each session
     column's name. `rows` takes the order of the rows, and `labels` sorts the labels. `null` stops
     unless the order is certain."""

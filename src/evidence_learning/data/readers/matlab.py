@@ -1,7 +1,8 @@
 """MATLAB files of version 5 to 7.3, as cells."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,39 +10,54 @@ import numpy as np
 import pandas as pd
 
 from evidence_learning.data.published.keung import KEUNG_FIELDS, keung_rows
-from evidence_learning.data.readers.header import header_score
-from evidence_learning.errors import InputError, suggest
+from evidence_learning.data.readers.cells import is_list
+from evidence_learning.data.readers.header import Place, header_score, table_of_trials
+from evidence_learning.data.readers.refusals import USE_PREPARE
+from evidence_learning.errors import InputError
 
 Record = dict[str, Any]
 
 _SQUARE = "a square matrix, whose trials could be its rows or its columns"
 
 
-def read_matlab(path: Path, wanted: Sequence[str], table: str | None) -> pd.DataFrame:
+def read_matlab(path: Path, place: Place) -> pd.DataFrame:
     """The variables or struct fields that have a value for each trial. A matrix becomes lists."""
     from pymatreader import read_mat  # slow to import, and seldom needed
 
     with warnings.catch_warnings(action="ignore"):  # about objects, which are refused below
         records = dict(_records(read_mat(path), ""))
-    if table is not None:
-        if table not in records:
-            raise InputError(f"{path} has no struct '{table}'. {suggest(table, records)}")
-        records = {table: records[table]}
-    found = {name: record for name, record in records.items() if header_score(record, wanted)[0]}
-    if not found and records.get("regs", {}).keys() >= set(KEUNG_FIELDS):
-        return keung_rows(path, records["regs"])
-    if not found:
-        names = [f"{name}.{key}".lstrip(".") for name, record in records.items() for key in record]
+    scores = {name: header_score(record, place.wanted) for name, record in records.items()}
+    if not any(has_choice for has_choice, _ in scores.values()):
+        if records.get("regs", {}).keys() >= set(KEUNG_FIELDS):
+            return keung_rows(path, records["regs"])
+        # The fullest table is the one whose names are of most use in a message, or to `init`.
+        scores = {name: (False, len(_vectors(record))) for name, record in records.items()}
+    name = table_of_trials(path, "struct", scores, place.table)
+    record = records[name]
+    named = (key for wanted in place.wanted for key in record if header_score([key], [wanted])[0])
+    choice = next(named, None) or next(iter(_vectors(record)), None)
+    if choice is None:
+        keys = [f"{name}.{key}".lstrip(".") for name, record in records.items() for key in record]
+        found = ", ".join([key for key in keys if not key.startswith("__")][:30])
+        # SciPy gives an object, which only MATLAB can open, the name None.
+        table = " Save a MATLAB table with writetable." * any("None" in key for key in keys)
         raise InputError(
-            f"{path} has no variable or field '{wanted[0]}'. Name yours in data.columns.choice. "
-            "Only MATLAB can open its table objects, so save those with writetable. Found: "
-            + ", ".join([name for name in names if not name.startswith("__")][:30])
+            f"{path} has no vector with a value per trial. Found: {found}.{table} {USE_PREPARE}"
         )
-    if len(found) > 1:
-        raise InputError(f"{path}: {', '.join(found)} all hold choices. Name one in data.table.")
-    ((name, record),) = found.items()
-    choice = next(key for w in wanted for key in record if header_score([key], [w])[0])
     return _cells(path, name, record, choice)
+
+
+def _vectors(record: Record) -> list[str]:
+    """The fields that are vectors of the commonest length, which is the number of trials."""
+    lengths = {
+        key: len(value)
+        for key, value in record.items()
+        if key[:2] != "__" and is_list(value) and getattr(value, "ndim", 1) == 1 and len(value) > 1
+    }
+    counts = Counter(lengths.values())
+    usual = max(counts, key=lambda length: counts[length] * length, default=0)
+    fields = [key for key, length in lengths.items() if length == usual]
+    return sorted(fields, key=lambda key: is_list(record[key][0]))
 
 
 def _records(value: Any, name: str) -> Iterator[tuple[str, Record]]:
@@ -71,8 +87,7 @@ def _cells(path: Path, name: str, record: Record, choice: str) -> pd.DataFrame:
 def _trials(path: Path, record: Record, choice: str) -> pd.DataFrame:
     if isinstance(record[choice], np.ndarray) and record[choice].ndim > 1:
         raise InputError(
-            f"{path}: '{choice}' is a matrix. Save one choice per trial as a vector, in a file or "
-            "a struct element for each participant."
+            f"{path}: '{choice}' is a matrix, whose columns have no names. {USE_PREPARE}"
         )
     given = record[choice]
     count = len(given) if isinstance(given, list | str) else np.size(given)

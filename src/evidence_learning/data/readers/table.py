@@ -1,190 +1,153 @@
 """From the cells of one file to its trials, each value checked."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evidence_learning.data.columns import MARKS, TIE, net_evidence, sample_names, side_of
-from evidence_learning.data.readers.cells import Cells, as_text
+from evidence_learning.data.columns import MARKS, sample_names
+from evidence_learning.data.readers.cells import Cells
 from evidence_learning.data.readers.kept import kept_columns, kept_text
-from evidence_learning.data.readers.layout import FILE_NAME, Layout, Sides, plain_code
+from evidence_learning.data.readers.layout import FILE_NAME, Layout
 from evidence_learning.data.readers.limits import within_limit
-from evidence_learning.data.readers.samples import evidence_names, from_long, read_samples
+from evidence_learning.data.readers.refusals import NoTrialsError
+from evidence_learning.data.readers.responses import (
+    YES_OR_NO,
+    is_answered,
+    read_responses,
+    unnamed_accuracy,
+)
+from evidence_learning.data.readers.roles import Roles
+from evidence_learning.data.readers.rows import filled_rows, selected_rows, trial_rows
+from evidence_learning.data.readers.samples import from_long, read_samples
+from evidence_learning.data.readers.sides import binned_events, right_minus_left, signed_by_side
+from evidence_learning.data.readers.targets import UNNAMED_ACCURACY
+from evidence_learning.data.readers.times import seconds
 from evidence_learning.data.recording import Origin, Recording
+from evidence_learning.errors import InputError
 
-_STANDARD_SIDES = Sides(left=[0], right=[1])
-_ONLY_IF_NAMED = ["sample", "correct", "side", "left", "right"]
-_OUR_OWN = [*MARKS, "recorded_trial"]
-_TOTALS = ["total", "totals", "grand total", "sum", "mean", "average"]
-_LONGEST_MEDIAN_SECONDS = 60
+# Fewer rows than this can rise by chance.
+_LEAST_RISING_STEPS = 10
 
 
-def file_trials(cells: Cells, layout: Layout, *, one_of_many: bool = False) -> Recording:
-    """The trials in file order, each with its `row`."""
-    within_limit(cells.source, "rows", len(cells.frame))
-    names = _column_names(cells, layout, one_of_many)
-    samples = evidence_names(cells, layout.columns.evidence or None)
-    kept = kept_columns(cells, layout.keep_columns, names, samples)
-    within_limit(cells.source, "values", len(cells.frame) * len(samples))
-    cells, skipped = _trial_rows(cells, names, samples, layout)
+def file_trials(whole: Cells, layout: Layout, *, one_of_many: bool = False) -> Recording:
+    """The trials in file order, each with its `row`. What needs all the files is left to do."""
+    within_limit(whole.source, "rows", len(whole.frame))
+    is_trial = selected_rows(whole, layout) if len(whole.frame) else np.zeros(0, bool)
+    if not is_trial.any():
+        chosen = " that data.keep_rows and data.drop_rows let through" * bool(len(is_trial))
+        raise NoTrialsError(f"{whole.source}: there are no trials below the header{chosen}.")
+    roles = Roles.of(whole, layout, one_of_many)
+    within_limit(whole.source, "values", len(whole.frame) * len(roles.stimulus_columns))
+    kept = kept_columns(whole, layout.keep_columns, roles)
+    whole = replace(whole, missing=_missing_by_column(whole, roles, layout))
+    is_trial[is_trial] = trial_rows(whole.only(is_trial), roles, layout)
+    cells = whole.only(is_trial)
 
-    evidence = read_samples(cells, samples, layout)
-    table = pd.DataFrame(_identity(cells, names) | _outcome(cells, names, layout, evidence))
-    table = table.assign(row=cells.frame.index, **{k: kept_text(cells, c) for k, c in kept.items()})
+    outcome = read_responses(cells, roles, layout)
+    evidence = _evidence(cells, roles, layout, outcome)
+    table = pd.DataFrame(
+        {"row": cells.frame.index, **_identity(cells, roles), **outcome}
+        | {name: kept_text(cells, column).array for name, column in kept.items()}
+    )
+    names = roles.single | kept
+    if accuracy := unnamed_accuracy(cells, roles, layout):
+        table[UNNAMED_ACCURACY + accuracy] = cells.coded(accuracy, YES_OR_NO, "")
+    used = {*names.values(), *roles.sessions.values(), *roles.stimulus_columns, "", FILE_NAME}
+    unused = [name for name in cells.frame if name not in used]
     if "sample" in names:
-        table, evidence = from_long(cells, table, evidence, names | kept)
-    net = net_evidence(evidence)
-    if "correct" in table:
-        # Where nothing was correct, the reward says nothing but what was chosen.
-        rewarded = 1 - (table["choice"] - table.pop("correct")).abs()
-        table["target"] = rewarded.where((net != 0) | rewarded.isna(), TIE)
-    elif "target" not in table:
-        table["target"] = side_of(net)
-        table["feedback_assumed"] = True
-    if layout.feedback is not None:
-        table = table.drop(columns=["feedback_assumed", "feedback_withheld"], errors="ignore")
-        table = table if layout.feedback else table.assign(feedback_withheld=True)
-    columns = pd.DataFrame(evidence, table.index, sample_names(evidence.shape[1]))
-    table = pd.concat([table, columns], axis=1).reset_index(drop=True)
-    used = {*names.values(), *samples, *kept.values(), "", FILE_NAME}
+        table, evidence = from_long(cells, table, evidence, names)
+    elif "trial" in names and not layout.columns.trial:
+        _refuse_rival_order(cells, table, names["trial"], unused)
+
+    samples = pd.DataFrame(evidence, table.index, sample_names(evidence.shape[1]))
+    sample_columns = roles.columns_of("evidence")
     origin = Origin(
         source=cells.source,
-        columns=names | {"evidence": " to ".join(dict.fromkeys([samples[0], samples[-1]]))},
-        evidence_names=samples if len(samples) == evidence.shape[1] else [],
-        unused=[c for c in cells.frame if c not in used],
-        skipped_rows=skipped,
+        columns=roles.described(),
+        evidence_names=sample_columns[: evidence.shape[1]]
+        if len(sample_columns) >= evidence.shape[1]
+        else [],
+        sample_interval=layout.bin,
+        unused=unused,
+        skipped_rows=filled_rows(whole.only(~is_trial)),
     )
-    return Recording(table, origin)
+    return Recording(pd.concat([table, samples], axis=1), origin)
 
 
-def _column_names(cells: Cells, layout: Layout, one_of_many: bool) -> dict[str, str]:
-    """The file's column for each role that it fills."""
-    declared = layout.columns.model_dump(exclude={"evidence"}) | dict.fromkeys(_OUR_OWN)
-    names = {role: cells.require(own, f"columns.{role}") for role, own in declared.items() if own}
-    for role in declared:
-        if declared[role] is None and role not in _ONLY_IF_NAMED and (found := cells.find(role)):
-            names |= {} if found in names.values() else {role: found}
-    if "correct" in names:
-        names.pop("target", None)
-    if one_of_many:
-        names.setdefault("participant", FILE_NAME)
-    for role in ("choice", "participant"):
-        names[role] = names.get(role) or cells.require(role, f"columns.{role}")
-    if layout.codes.invalid is not None:
-        names["valid"] = names.get("valid") or cells.require("valid", "columns.valid")
-    return names
+def _missing_by_column(cells: Cells, roles: Roles, layout: Layout) -> dict[str, list]:
+    missing: dict[str, list] = {}
+    for key, values in layout.missing.items():
+        for column in roles.columns_of(key) or [cells.require(key, "missing")]:
+            missing[column] = missing.get(column, []) + values
+    return missing
 
 
-def _trial_rows(
-    cells: Cells, names: dict[str, str], samples: list[str], layout: Layout
-) -> tuple[Cells, int]:
-    """The rows that are trials, and how many others have any content."""
-    no_evidence = np.ones(len(cells.frame), bool)
-    for name in samples:
-        no_evidence[no_evidence] = cells.only(no_evidence).blank(name)
-    # Instructions and aborted trials have no stimulus. Joined files repeat their header.
-    bare, other = cells.only(no_evidence), np.zeros_like(no_evidence)
-    unanswered = [bare.blank(names[role]) for role in ("choice", "target") if role in names]
-    other[no_evidence] = np.all(unanswered, axis=0) | _is_marked_invalid(bare, names, layout)
-    other |= (as_text(cells.frame[names["choice"]]) == names["choice"]).to_numpy()
-    other |= _is_total(cells, names["choice"])
-    for column, values in layout.keep_rows.items():
-        codes = cells.codes(cells.require(column, "keep_rows"))
-        other |= ~codes.isin(list(map(plain_code, values))).to_numpy()
-    if other.all():
-        kept = " that data.keep_rows keeps" if layout.keep_rows else ""
-        cells.stop(f"there are no trials below the header{kept}.")
-    others = cells.frame[other].drop(columns=FILE_NAME, errors="ignore")
-    filled = np.any([as_text(column) != "" for _, column in others.items()], axis=0)
-    return cells.only(~other), int(filled.sum())
+def _evidence(
+    cells: Cells, roles: Roles, layout: Layout, outcome: dict[str, NDArray]
+) -> NDArray[np.float64]:
+    """[row, position]. The stimulus's `duration` is added to `outcome`."""
+    answered, timed = is_answered(outcome), roles.single.get("duration")
+    if timed:
+        outcome["duration"] = seconds(cells, timed, "duration", layout, answered)
+    if layout.bin:
+        evidence = binned_events(cells, roles, layout, layout.bin, outcome.get("duration"))
+    elif "left" in roles.stimulus:
+        evidence = right_minus_left(cells, roles)
+    elif "side" in outcome:
+        evidence = signed_by_side(cells, roles, layout, outcome["side"])
+    else:
+        evidence = read_samples(cells, roles.stimulus["evidence"], layout)
+    if timed and "sample" not in roles.single and (layout.bin or evidence.shape[1] == 1):
+        untimed = answered & ~(outcome["duration"] > 0)
+        cells.refuse(untimed, timed, "Give each answered trial a duration above 0.")
+    return evidence
 
 
-def _is_total(cells: Cells, choice: str) -> NDArray[np.bool_]:
-    """A spreadsheet's last row of totals has evidence and no response, like a missed trial."""
-    last = np.arange(len(cells.frame)) == len(cells.frame) - 1
-    if not cells.only(last).blank(choice).any():
-        return np.zeros_like(last)
-    columns = (as_text(column).str.lower() for _, column in cells.frame.items())
-    return last & any(
-        x.iloc[-1].rstrip(":") in _TOTALS and x.eq(x.iloc[-1]).sum() == 1 for x in columns
-    )
+def _identity(cells: Cells, roles: Roles) -> dict[str, object]:
+    names, columns = roles.single, dict[str, object]()
 
+    def labels(column: str, role: str) -> pd.Series:
+        mend = f"Give every row its {role}, or set data.columns.{role} to {FILE_NAME} or false."
+        return cells.labels(column, mend).reset_index(drop=True)
 
-def _is_marked_invalid(cells: Cells, names: dict[str, str], layout: Layout) -> NDArray[np.bool_]:
-    if "valid" not in names:
-        return np.zeros(len(cells.frame), bool)
-    marks = [0] if layout.codes.invalid is None else layout.codes.invalid
-    return cells.codes(names["valid"]).isin(list(map(plain_code, marks))).to_numpy()
-
-
-def _identity(cells: Cells, names: dict[str, str]) -> dict[str, pd.Series | NDArray]:
-    columns: dict[str, pd.Series | NDArray] = {
-        role: cells.labels(
-            names[role], f"Give every row its {role}, or set data.columns.{role} to {FILE_NAME}."
-        )
-        for role in ("participant", "session")
-        if role in names
-    }
+    columns["participant"] = labels(names["participant"], "participant")
+    if parts := {part: labels(column, "session") for part, column in roles.sessions.items()}:
+        outermost, *inner = parts.values()
+        columns |= parts | {"session": outermost.str.cat(inner, "/") if inner else outermost}
     if "trial" in names:
-        columns["trial"] = number = cells.numbers(names["trial"])
-        cells.refuse(number % 1 != 0, names["trial"], "Give every row a whole trial number.")
+        mend = "If this is not the order of the trials, set data.columns.trial to another or false."
+        columns["trial"] = number = cells.numbers(names["trial"], mend)
+        cells.refuse(
+            number % 1 != 0,
+            names["trial"],
+            "Give every row a whole trial number, or leave it out with data.drop_rows, in which "
+            "null stands for an empty cell.",
+        )
     if "recorded_trial" in names:
         columns["recorded_trial"] = cells.numbers(names["recorded_trial"])
     for mark in filter(names.__contains__, MARKS):
-        columns[mark] = cells.codes(names[mark]) == "1"
+        columns[mark] = cells.holds(names[mark], [1])
     return columns
 
 
-def _outcome(
-    cells: Cells, names: dict[str, str], layout: Layout, evidence: NDArray
-) -> dict[str, NDArray]:
-    columns: dict[str, NDArray] = {}
-    codes, yes_or_no = layout.codes, _STANDARD_SIDES.meanings(0, 1)
-    if "valid" in names:
-        if codes.invalid is None:
-            mend = "Write 1 or 0, or list what marks an invalid trial in data.codes.invalid."
-            cells.coded(names["valid"], yes_or_no, mend)
-        columns["valid"] = valid = ~_is_marked_invalid(cells, names, layout)
-        # Whatever stands as the response to an invalid trial is not one.
-        response = [names[role] for role in ("choice", "rt", "correct") if role in names]
-        hidden = {name: cells.frame[name].where(valid) for name in response}
-        cells = replace(cells, frame=cells.frame.assign(**hidden))
-
-    choice = codes.choice or _STANDARD_SIDES
-    target = codes.target or codes.choice or Sides(left=[0], right=[1], tie=[TIE])
-    for role, sides in (("choice", choice), ("target", target)):
-        if role in names:
-            known = ", ".join(f"{side} is {' or '.join(map(str, w))}" for side, w in sides if w)
-            mend = (
-                f"Here {known}. Mend the cell, or declare your codes in data.codes.{role}, as in "
-                "{left: f, right: j, missing: timeout}."
-            )
-            columns[role] = cells.coded(names[role], sides.meanings(0, 1), mend)
-    if "correct" in names:
-        columns["correct"] = cells.coded(names["correct"], yes_or_no, "Write 1 or 0.")
-
-    answered = ~np.isnan(columns["choice"])
-    for role in ("rt", "duration"):
-        if role in names:
-            columns[role] = _seconds(cells, names[role], layout.unit_of(role), answered)
-    if "duration" in names and "sample" not in names and evidence.shape[1] == 1:
-        untimed = answered & ~(columns["duration"] > 0)
-        cells.refuse(untimed, names["duration"], "Give each answered trial a duration above 0.")
-    return columns
-
-
-def looks_like_milliseconds(times: NDArray) -> bool:
-    """Whether most of the times are too long to be seconds."""
-    return bool((times > _LONGEST_MEDIAN_SECONDS).sum() > (times <= _LONGEST_MEDIAN_SECONDS).sum())
-
-
-def _seconds(cells: Cells, name: str, unit: str | None, answered: NDArray) -> NDArray[np.float64]:
-    time = cells.numbers(name)
-    cells.refuse((time < 0) & answered, name, "A time cannot be negative. Leave the cell empty.")
-    time = np.where(time < 0, np.nan, time)  # software often logs -1 for no response
-    if unit is None and looks_like_milliseconds(time):
-        long = time > _LONGEST_MEDIAN_SECONDS
-        cells.refuse(long, name, "These look like milliseconds. Set data.time_unit to ms, or to s.")
-    return time / 1000 if unit == "ms" else time
+def _refuse_rival_order(cells: Cells, table: pd.DataFrame, trial: str, others: list[str]) -> None:
+    """A column called `trial` may number the items. Then it jumps about while another one rises."""
+    runs = [table[key] for key in ("participant", "session") if key in table]
+    falls = table["trial"].groupby(runs).diff() < 0
+    for name in others if falls.any() else []:
+        with suppress(InputError):  # not a column of numbers
+            steps = pd.Series(cells.numbers(name)).groupby(runs).diff().dropna()
+            is_row_number = name.lower().startswith(("unnamed", "index"))
+            if len(steps) >= _LEAST_RISING_STEPS and (steps > 0).all() and not is_row_number:
+                break
+    else:
+        return
+    cells.refuse(
+        falls,
+        trial,
+        f"This column falls here, while '{name}' rises down the file. Name the one that gives "
+        "the order of the trials in data.columns.trial, or set it to false for that of the rows.",
+    )

@@ -20,10 +20,12 @@ _PACKAGES = [
     "papermill",
     "pyarrow",
     "pymatreader",
+    "rdata",
     "scipy",
     "seaborn",
     "snakemake",
     "torch",
+    "xlrd",
 ]
 
 

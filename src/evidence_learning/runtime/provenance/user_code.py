@@ -1,7 +1,7 @@
-"""The user's own files behind a job: models, notebooks, and the modules that the models import.
+"""The user's own files behind a job: models, `prepare`, notebooks, and the modules they import.
 
 Imports are taken from `sys.modules`. Reading the source would miss those that go through
-`importlib`, or through a folder that the model adds to `sys.path`.
+`importlib`, or through a folder that the code adds to `sys.path`.
 """
 
 import sys
@@ -32,10 +32,10 @@ class UserCode:
 
     def digests(self) -> Digests:
         """The digest of each file so far. One that was edited during the job has an empty one."""
-        models = [Path(name).resolve() for name in self._named if name.endswith(".py")]
-        homes = [Path.cwd(), *(model.parent for model in models)]
+        scripts = [Path(name).resolve() for name in self._named if name.endswith(".py")]
+        homes = [Path.cwd(), *(script.parent for script in scripts)]
         found = {}
-        for path in self._imported() if models else []:
+        for path in self._imported() if scripts else []:
             name = within(Path.cwd(), path).as_posix()
             if not self._began < path.stat().st_mtime <= time.time():
                 found[name] = digest(path) or ""

@@ -1,0 +1,148 @@
+"""Values that are far out of line: a code for "none", or one person's numbers in another unit.
+
+One such value would shrink everyone else's evidence, or pass for a slow response.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evidence_learning.data.columns import evidence_columns
+from evidence_learning.data.readers.layout import Layout
+from evidence_learning.data.readers.refusals import if_real, refuse_trial
+from evidence_learning.data.recording import Recording
+from evidence_learning.errors import InputError
+
+_ENOUGH_VALUES = 20
+"""Fewer say too little about what is usual."""
+_ENOUGH_OWN_VALUES = 5
+_ROUNDING = 1e-12
+_GAP = 10
+"""A wild value is this many times as far out as any ordinary one. For nines, half will do."""
+_MOST_WILD = 0.1
+# Staircases give people levels that differ a few times, and training changes them still more from
+# session to session. Milliseconds are 1,000 times seconds.
+_EVIDENCE_RATIOS = {"participant": 8, "session": 50}
+_TIME_RATIOS = {"participant": 100, "session": 100}
+_NINES = [sign * (10**n - 1) / shift for n in range(2, 10) for sign in (1, -1) for shift in (1, 10)]
+
+
+def refuse_odd_values(recording: Recording, layout: Layout) -> None:
+    """Stop at the first oddity that the layout does not accept. Values are still the file's."""
+    table, origin = recording
+    evidence = table[evidence_columns(table)]
+    whole = origin.columns.get("evidence") or " and ".join(
+        origin.columns[role] for role in ("left", "right", "side") if role in origin.columns
+    )
+    names = origin.evidence_names or [whole] * evidence.shape[1]
+    times = [role for role in ("rt", "duration") if role in table]
+    time_names = [origin.columns.get(role, role) for role in times]
+    if "extreme_values" not in layout.accept and "rt" in table:
+        _refuse_coded_rt(table, time_names[0], layout)
+    if "time_scales" not in layout.accept:
+        mend = (
+            f"Convert them to one unit, in the files or in data.prepare. {if_real('time_scales')}"
+        )
+        _refuse_other_scale(table, table[times], time_names, _TIME_RATIOS, mend)
+    if "evidence_scales" not in layout.accept:
+        mend = (
+            "Convert it to one unit, in the files or in data.prepare. A staircase can give each "
+            f"person a scale of their own. {if_real('evidence_scales')}"
+        )
+        _refuse_other_scale(table, evidence, names, _EVIDENCE_RATIOS, mend)
+    if "extreme_values" not in layout.accept:
+        _refuse_wild_evidence(table, evidence.to_numpy(), names)
+
+
+def _refuse_other_scale(
+    table: pd.DataFrame, values: pd.DataFrame, names: list[str], ratios: dict[str, int], mend: str
+) -> None:
+    """Each column is judged on its own, because cues can have different units."""
+    sizes = values.abs().where(values.abs() > _ROUNDING)
+    for level, ratio in ratios.items() if names else []:
+        keys = ["participant", *["file", "session"] * (level == "session")]
+        own = sizes.groupby([table[key] for key in keys if key in table], sort=False)
+        # The upper quartile is moved neither by a few wild values nor by many weak stimuli.
+        scales = own.quantile(0.75).where(own.count() >= _ENOUGH_OWN_VALUES)
+        usual = scales.quantile(0.5, interpolation="lower")
+        odd = ((scales >= ratio * usual) | (scales <= usual / ratio)).to_numpy()
+        for unit, column in np.argwhere(odd)[:1]:
+            first = table[own.ngroup() == unit].iloc[0]
+            session = (
+                f", session '{first['session']}'" if len(keys) > 1 and "session" in table else ""
+            )
+            other = scales.index[scales.iloc[:, column] == usual.iloc[column]].get_level_values(0)
+            raise InputError(
+                f"{first['file']}, from row {first['row']}, column '{names[column]}': participant "
+                f"'{first['participant']}'{session} has values of about "
+                f"{scales.iloc[unit, column]:.3g}, against {usual.iloc[column]:.3g} elsewhere, as "
+                f"for '{other[0]}'. {mend}"
+            )
+
+
+def _refuse_wild_evidence(table: pd.DataFrame, evidence: NDArray, names: list[str]) -> None:
+    is_thin = (np.abs(evidence) > _ROUNDING).sum(axis=0) < 2 * _ENOUGH_VALUES
+    # The last samples of long trials are few, and are judged among all the others.
+    is_thin &= np.isnan(evidence).any(axis=0) | (len(evidence) < 2 * _ENOUGH_VALUES)
+    among_all = _wild(evidence.ravel()).reshape(evidence.shape) if is_thin.any() else evidence
+    for position, name in enumerate(names):
+        values = evidence[:, position]
+        wild = _wild(values)
+        if is_thin[position] and np.count_nonzero(~np.isnan(values)) < _ENOUGH_VALUES:
+            wild = among_all[:, position] & (np.isnan(values).any() or _is_nines(values))
+        if wild.any():
+            refuse_trial(
+                table[wild],
+                name,
+                f"{values[wild][0]:g}",
+                f"It lies far outside the rest of the evidence ({wild.sum():,} in this column). "
+                "Mend it, or leave its row out with data.drop_rows. If it fills the places after a "
+                f"trial's last sample, list it in data.missing. {if_real('extreme_values')}",
+            )
+
+
+def _is_nines(values: NDArray) -> NDArray[np.bool_]:
+    """Such as 99, -999 or 999.9, with which programs write that there is no value."""
+    return np.isin(values, _NINES) & (np.abs(values) >= 99)
+
+
+def _wild(values: NDArray) -> NDArray[np.bool_]:
+    """The values beyond a wide gap. Zeros are set aside, so that sparse cues are not suspect."""
+    shown, nines = np.abs(values) > _ROUNDING, _is_nines(values)
+    ordinary = values[shown & ~nines]
+    if len(ordinary) < _ENOUGH_VALUES:
+        return np.zeros(len(values), bool)
+    # Levels around a standard, such as tones near 1,000 Hz, are judged by their distance from it.
+    middle = np.median(ordinary)
+    distance, ranked = np.abs(values - middle), np.sort(np.abs(ordinary - middle))
+    top = ranked[int((1 - _MOST_WILD) * len(ranked)) - 1 :]
+    if ranked[-1] == 0 or top[0] == 0:  # nearly all the same, as a cue that is shown or not
+        top = np.append(abs(middle), top[top > abs(middle)])
+    edge = np.append(top[:-1][top[1:] >= _GAP * top[:-1]], top[-1])[0]
+    beyond = shown & (distance > edge)
+    # A few easy trials among hard ones are shown on both sides. A slip of the hand is not.
+    designed = np.isin(-values, values[beyond])
+    return np.where(nines, distance >= _GAP / 2 * edge, beyond & ~designed)
+
+
+def _refuse_coded_rt(table: pd.DataFrame, column: str, layout: Layout) -> None:
+    """A long pause is left to cleaning. The very same long time, or a row of nines, is a code."""
+    response = table["choice" if "choice" in table else "correct"]
+    rt = table["rt"][response.notna()].dropna()
+    if len(rt) < _ENOUGH_VALUES:
+        return
+    written = (rt * (1000 if layout.unit_of("rt") == "ms" else 1)).round(6)
+    longest = written.max()
+    others, repeats = written[written < longest], (written == longest).sum()
+    if _is_nines(np.array(longest)):
+        is_code = longest > (5 if repeats > 1 else 50) * others.median()
+    else:
+        is_code = repeats > 2 and longest > _GAP * others.max()
+    if is_code:
+        refuse_trial(
+            table.loc[written.index[written == longest]],
+            column,
+            f"{longest:g}",
+            f"It is far longer than other RTs ({repeats:,} in all). If it marks a trial without a "
+            f"response, set data.missing to {{rt: [{longest:g}]}}. {if_real('extreme_values')}",
+        )
