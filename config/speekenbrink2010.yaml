@@ -18,3 +18,7 @@ data:
   codes:
     choice: {left: Rainy, right: Fine}
   session_order: [1, 2]  # the file has some patients' second occasion first
+design:
+  evidence: cues
+  between: [group]
+  within: [med]  # patients were on medication on one occasion, and off it on the other

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evidence_learning.analysis.figure_tables.panels import ARE_CUES, NO_LEARNER
+from evidence_learning.analysis.figure_tables.panels import NO_LEARNER, why_timeless
 from evidence_learning.analysis.figure_tables.update_figures import account_figure, update_figure
 from evidence_learning.analysis.measures.updates import Updates
 from evidence_learning.data.dataset import Dataset
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 with job(snakemake):
     dataset = Dataset.load(snakemake.input.dataset)
     model, updates = "", None
-    absent = ARE_CUES if dataset.cues else NO_LEARNER
-    for path in [] if dataset.cues else snakemake.input.weights:
+    timeless = why_timeless(dataset)
+    absent = timeless or NO_LEARNER
+    for path in [] if timeless else snakemake.input.weights:
         model, weights = model_of(path), pd.read_parquet(path)
         updates = Updates.of(weights, pd.read_parquet(snakemake.input.trials), dataset.timing.align)
 

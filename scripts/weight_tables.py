@@ -25,5 +25,5 @@ with job(snakemake):
 
     table = comparison_figure(pd.read_parquet(snakemake.input.scores), regression, learner)
     write_csv(table, snakemake.output.comparison, simulated=dataset.simulated)
-    table = emergence_figure(regression, learner, cues=dataset.cues)
+    table = emergence_figure(regression, learner, dataset)
     write_csv(table, snakemake.output.emergence, simulated=dataset.simulated)

@@ -10,7 +10,7 @@ TIE = 0.5
 MARKS = ["simulated", "feedback_assumed", "feedback_withheld"]
 """Columns that say something of the whole table, and so stay with it when it is saved."""
 TASK_EVIDENCE = "task_evidence"
-"""For cues, the cleaned table's column of their sum under the task's own weights."""
+"""The cleaned table's column of the cues as the task weighs them. Summed samples have none."""
 _OUR_OWN = {
     *("participant", "session", "trial", "recorded_trial", "choice", "target", "rt", "duration"),
     *("valid", "scored", "fold", TASK_EVIDENCE, *MARKS),

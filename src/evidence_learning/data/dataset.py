@@ -18,7 +18,9 @@ from evidence_learning.data.columns import (
 )
 from evidence_learning.data.design import Design
 from evidence_learning.data.inputs import Input, regressor_inputs
+from evidence_learning.data.scale import robust_rms
 from evidence_learning.data.settings import FoldSettings, Timing
+from evidence_learning.data.task_weights import is_unlike_a_sum
 from evidence_learning.errors import InputError
 
 # A coefficient of variation below this is timing jitter, and says nothing about integration.
@@ -52,6 +54,8 @@ class Dataset(BaseModel, frozen=True):
     folds: FoldSettings
     design: Design = Design()
     cue_inputs: list[Input] = []
+    may_be_cues: bool = False
+    """Whether the design is silent, and the correct side weighs the columns unequally."""
     regressor_inputs: list[Input] = []
     carried: list[str] = []
     """The user's own columns in the trial table."""
@@ -115,11 +119,13 @@ class Dataset(BaseModel, frozen=True):
             ragged=values.size < evidence.size,
             duration=durations.median(),
             varied_durations=bool((own.std() / own.mean()).median() >= _LEAST_VARIATION),
-            evidence_rms=1.0 if cues else float(np.sqrt(np.mean(values**2))),
+            evidence_rms=1.0 if cues else robust_rms(values),
             timing=timing,
             folds=folds,
             design=design,
             cue_inputs=cues,
+            may_be_cues=design.evidence is None
+            and is_unlike_a_sum(evidence, trials["target"].to_numpy(float)),
             regressor_inputs=regressor_inputs(trials, design.regressors),
             carried=carried_columns(trials),
             ties_rewarded=ties_rewarded,

@@ -47,7 +47,7 @@ def prepare(
         names=origin.evidence_names,
         ties_rewarded=cleaning.ties == "rewarded",
     )
-    if dataset.cues:
+    if dataset.cues or dataset.may_be_cues:
         trials[TASK_EVIDENCE] = task_evidence(trials, dataset.scaled_evidence(trials))
     return Prepared(trials, exclusions, dataset)
 

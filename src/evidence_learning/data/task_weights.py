@@ -7,6 +7,23 @@ from scipy.special import fdtrc
 
 # Labs often give participants different weights. One gets their own if theirs differ at this p.
 _OWN_WEIGHTS_P = 0.001
+# A task whose own weighting correlates less than this with the plain sum is no summing task.
+_LIKE_A_SUM = 0.95
+
+
+def is_unlike_a_sum(evidence: NDArray[np.float64], target: NDArray[np.float64]) -> bool:
+    """Whether the correct side clearly weighs the columns unequally, as it does for most cues."""
+    known, samples = ~np.isnan(target), evidence.shape[1]
+    freedom = known.sum() - samples - 1
+    # Trials of unequal length are samples in time, and their late samples only seem to count less.
+    if samples < 2 or freedom < 1 or np.isnan(evidence).any():
+        return False
+    centred, side = (x[known] - x[known].mean(0) for x in (evidence, target))
+    weights = np.linalg.lstsq(centred.T @ centred, side @ centred)[0]
+    own, summed = centred @ weights, _prediction(centred.sum(1, keepdims=True), side)
+    if _gain_p(side, summed, own, samples - 1, freedom) >= _OWN_WEIGHTS_P:
+        return False
+    return bool(summed @ summed < _LIKE_A_SUM**2 * (own @ own))
 
 
 def task_evidence(trials: pd.DataFrame, cues: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -21,12 +38,16 @@ def task_evidence(trials: pd.DataFrame, cues: NDArray[np.float64]) -> NDArray[np
     for rows in trials.groupby("participant", sort=False).indices.values():
         terms, own = design.shape[1], _prediction(design[rows], side[rows])
         freedom = (~np.isnan(side[rows])).sum() - terms
-        shared_error, own_error = (np.nansum((side[rows] - x) ** 2) for x in (net[rows], own))
-        ratio = (shared_error - own_error) / max(own_error, 1e-12) * freedom / terms
-        if freedom > 0 and fdtrc(terms, freedom, max(ratio, 0)) < _OWN_WEIGHTS_P:
+        if freedom > 0 and _gain_p(side[rows], net[rows], own, terms, freedom) < _OWN_WEIGHTS_P:
             net[rows] = own
     # Rounding keeps equal patterns of cues equal, in whatever order their columns came.
     return (net / (net.std() or 1)).round(9)
+
+
+def _gain_p(side: NDArray, simple: NDArray, rich: NDArray, terms: int, freedom: int) -> float:
+    """The F test of a prediction with more terms against a simpler one."""
+    before, after = (np.nansum((side - x) ** 2) for x in (simple, rich))
+    return fdtrc(terms, freedom, max(before - after, 0) / max(after, 1e-12) * freedom / terms)
 
 
 def _prediction(design: NDArray, side: NDArray) -> NDArray:

@@ -74,9 +74,16 @@ class Sheet:
     @property
     def ease(self) -> str:
         """What the absolute net evidence is called."""
-        if self.dataset.cues:
-            return "|Task evidence| (SD)"
-        return "|ΔClick|" if self.dataset.clicks else "|Net evidence|"
+        return "|ΔClick|" if self.dataset.clicks and self._summed else f"|{self.net}|"
+
+    @property
+    def net(self) -> str:
+        """What a trial's net evidence is called."""
+        return "Net evidence" if self._summed else "Task evidence, SD"
+
+    @property
+    def _summed(self) -> bool:
+        return not (self.dataset.cues or self.dataset.may_be_cues)
 
     def rows(self, panel: str) -> pd.DataFrame:
         """The points of one panel."""

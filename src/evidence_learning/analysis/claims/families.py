@@ -13,7 +13,7 @@ from evidence_learning.analysis.claims.feedback import error_driven_learning
 from evidence_learning.analysis.claims.kernel import kernel_claims
 from evidence_learning.analysis.claims.learner import Learner, learner_claims, without_learner
 from evidence_learning.analysis.claims.verdicts import Families
-from evidence_learning.analysis.figure_tables.panels import ARE_CUES, NO_LEARNER
+from evidence_learning.analysis.figure_tables.panels import NO_LEARNER, why_timeless
 from evidence_learning.analysis.measures.history import HistoryEffects, simulated_choices
 from evidence_learning.analysis.measures.participants import Participants
 from evidence_learning.analysis.measures.updates import Updates
@@ -42,7 +42,7 @@ def model_free_claims(trials: pd.DataFrame, dataset: Dataset) -> Families:
         ],
         BEHAVIOUR: [
             *behaviour_claims(trials),
-            *kernel_claims(kernels, common, dataset.evidence_rms, cues=dataset.cues),
+            *kernel_claims(kernels, common, dataset.evidence_rms, why_timeless(dataset)),
         ],
     }
 
@@ -59,8 +59,8 @@ def claims_on_learner(
         return [*without_learner(NO_LEARNER), dependence_claim(None, "")]
     simulated = {learner.name: simulated_choices(trials, simulations)}
     dependence = dependence_claim(HistoryEffects.measure(trials, simulated, dataset), learner.name)
-    if dataset.cues:
-        return [*without_learner(ARE_CUES), dependence]
+    if reason := why_timeless(dataset):
+        return [*without_learner(reason), dependence]
     updates = Updates.of(learner.weights, trials, dataset.timing.align, learner.weights["group"])
     window = settings.kernel_length(median_length(trials), dataset.samples)
     return [*learner_claims(learner, updates, window), dependence]

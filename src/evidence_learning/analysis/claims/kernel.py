@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from evidence_learning.analysis.claims.change import NO_COURSES, WEIGHTS_CHANGE
 from evidence_learning.analysis.claims.effects import FALLS, RISES, Claim, Effect, Mean, Units
 from evidence_learning.analysis.claims.shapes import TOO_FEW_FOR_BUMP, bump_height, rise_to_middle
-from evidence_learning.analysis.figure_tables.panels import ARE_CUES
 from evidence_learning.analysis.measures.observer import smooth_shapes
 from evidence_learning.analysis.measures.statistics import slope
 from evidence_learning.analysis.measures.weight_course import KernelCourse
@@ -31,15 +30,18 @@ _EARLY = partial(_ON_CHANGE, "change_comes_early", "Most of the change in the we
 
 
 def kernel_claims(
-    courses: dict[str, KernelCourse], common: NDArray, unit: float, *, cues: bool = False
+    courses: dict[str, KernelCourse], common: NDArray, unit: float, timeless: str = ""
 ) -> list[Claim]:
-    """`common` marks the sample positions that enough trials have. `unit` is the evidence's RMS."""
+    """`common` marks the sample positions that enough trials have. `unit` is the evidence's RMS.
+
+    `timeless` is the reason, if there is one, why positions are not taken as moments in time.
+    """
     if not courses:
         return [claim(note=NO_COURSES) for claim in (_ENDS, _GROWS, _TURNS, _TILTS, _EARLY)]
-    if cues:
+    if timeless:
         size = np.median([np.mean(course.mean.value**2) for course in courses.values()]) ** 0.5
         early = _EARLY([_first_half_less_second(courses, size, unit)])
-        return [*(claim(note=ARE_CUES) for claim in (_ENDS, _GROWS, _TURNS, _TILTS)), early]
+        return [*(claim(note=timeless) for claim in (_ENDS, _GROWS, _TURNS, _TILTS)), early]
     kernels = _Kernels(courses, common, unit)
     # Each row is one position's weight, so a linear summary of them gives its own coefficients.
     each, count = np.eye(len(common))[:, common], int(common.sum())

@@ -7,10 +7,20 @@ import numpy as np
 import pandas as pd
 
 from evidence_learning.analysis.measures.statistics import Estimate
+from evidence_learning.data.dataset import Dataset
 
 NO_LEARNER = "No model with changing weights was fitted."
-ARE_CUES = "This is about time within a trial, and the evidence is cues."
 _COLUMNS = ["panel", "series", "trial", "position", "value", "low", "high", "participants"]
+
+
+def why_timeless(dataset: Dataset) -> str:
+    """Why nothing is said about time within a trial. Empty if the evidence is samples in time."""
+    if dataset.may_be_cues:
+        return (
+            "The correct side weighs the columns unequally, so they may be cues. Declare "
+            "design.evidence: samples if they follow one another in time, and otherwise cues."
+        )
+    return "This is about time within a trial, and the evidence is cues." * dataset.cues
 
 
 def points(panel: str, series: str, estimate: Estimate | None = None, **given: Any) -> pd.DataFrame:

@@ -7,15 +7,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evidence_learning.analysis.figure_tables.panels import (
-    ARE_CUES,
     NO_LEARNER,
     figure_table,
     left_out,
     points,
+    why_timeless,
 )
 from evidence_learning.analysis.measures.kernels import Kernels, has_clear_mean, normalised_slope
 from evidence_learning.analysis.measures.statistics import Estimate, group_mean
 from evidence_learning.analysis.measures.windows import spaced, window_centres, window_means
+from evidence_learning.data.dataset import Dataset
 
 ONE_POSITION = "A trial has only one sample."
 _OWN_UNITS = "This averages over the weights, and each cue has its own unit."
@@ -37,11 +38,12 @@ def comparison_figure(
 
 
 def emergence_figure(
-    regression: Kernels, learner: Kernels | None, *, cues: bool = False
+    regression: Kernels, learner: Kernels | None, dataset: Dataset
 ) -> pd.DataFrame:
     """Figure 3's table."""
-    several = len(regression.position) > 1 and not cues
-    parts = [] if several else [left_out(["d positions", "e"], ARE_CUES if cues else ONE_POSITION)]
+    timeless = why_timeless(dataset)
+    several = len(regression.position) > 1 and not timeless
+    parts = [] if several else [left_out(["d positions", "e"], timeless or ONE_POSITION)]
     for kernels in filter(None, (regression, learner)):
         for panel, ends in (("b", kernels.first), ("c", kernels.last)):
             where = {"position": kernels.position, "window": kernels.window}
@@ -51,7 +53,7 @@ def emergence_figure(
     if learner is None:
         return figure_table([*parts, left_out(["a", "d trials", "d positions"], NO_LEARNER)])
     parts.append(_course("a", learner))
-    parts.append(left_out(["d trials"], _OWN_UNITS) if cues else _sd_across_trials(learner))
+    parts.append(left_out(["d trials"], _OWN_UNITS) if dataset.cues else _sd_across_trials(learner))
     if several:
         parts.append(_over_time("d positions", learner, lambda w: group_mean(w.std(-1, ddof=1))))
     return figure_table(parts)
