@@ -7,7 +7,8 @@ from evidence_learning.report.summary import TEMPLATES, caption
 SETTINGS = RUN.settings
 LOAD_SCRIPT = "simulate" if CONFIG.data.simulated else "read"
 COHORT_SETTINGS = ["simulation.samples", "cross_validation", "seed"]
-PAGE_SOURCES = [*TEMPLATES, *map(caption, [*FIGURES, *THEORY_FIGURES, "trajectories"])]
+VERDICT_SOURCES = [*TEMPLATES, caption("contrasts")]
+PAGE_SOURCES = [*VERDICT_SOURCES, *map(caption, [*FIGURES, *THEORY_FIGURES, "trajectories"])]
 
 
 def script_file(name):
@@ -37,8 +38,9 @@ def model_recipe(script):
 
 def load_recipe(wildcards):
     keys = ["simulation", "seed"] if CONFIG.data.simulated else []
+    own = [CONFIG.data.prepare] if CONFIG.data.prepare else []
     with plain_errors():
-        return recipe(LOAD_SCRIPT, "data", *keys)(wildcards) | {"raw_data": RUN.raw_data}
+        return recipe(LOAD_SCRIPT, "data", *keys, files=own)(wildcards) | {"raw_data": RUN.raw_data}
 
 
 def cohorts_recipe(wildcards):

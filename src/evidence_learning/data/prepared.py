@@ -35,6 +35,8 @@ def prepare(
     trials, exclusions = clean(table, cleaning, folds)
     check_design(trials, design)
     origin = recording.origin
+    if origin.sample_interval:
+        timing = timing.model_copy(update={"sample_interval": origin.sample_interval})
     dataset = Dataset.describe(
         trials,
         timing,
@@ -42,10 +44,10 @@ def prepare(
         origin.source,
         origin.skipped_rows,
         design=design,
-        names=getattr(origin, "evidence_names", None),
+        names=origin.evidence_names,
         ties_rewarded=cleaning.ties == "rewarded",
     )
-    if dataset.cues:
+    if dataset.cues or dataset.may_be_cues:
         trials[TASK_EVIDENCE] = task_evidence(trials, dataset.scaled_evidence(trials))
     return Prepared(trials, exclusions, dataset)
 

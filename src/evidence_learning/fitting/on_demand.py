@@ -24,13 +24,15 @@ class Fits:
         self.all_trials = cache(lambda name: self._nested(name).all_trials())
 
     def table(self, name: str, table: str) -> pd.DataFrame:
-        """A table of `FitTables`, `group_weights` or `level_parameters`, as the workflow stores it."""
+        """One of the tables that the workflow stores in `fits/<model>/`."""
         model = self._models[name]
         if table == "group_weights":
             device = choose_device(self._device)
             return group_weights(model, self._trials, self._selection(name), device)
         if table == "level_parameters":
             return level_parameters(model, self._trials, self._selection(name))
+        if table == "final_parameters":  # those of the fit on all trials, without the other fits
+            return self.all_trials(name).parameters
         if table == "predictions":
             return self.held_out(name).predictions
         if table in ("weights", "simulations"):
