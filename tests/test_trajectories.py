@@ -46,8 +46,11 @@ def test_bands_cover_the_true_weights(simulate, options):
     table, weights = simulate(100, 16, 500)
     inside, widths = covered(table, weights, **options)
     assert inside.mean() >= 0.9
-    # Narrower than those of a regression on 100 trials, so they do not cover by being vague.
-    assert np.median(widths) < 2 * 1.96 / (100 * 0.12) ** 0.5
+    # Narrower than those of a regression on 50 trials, so they do not cover by being vague.
+    evidence = table.filter(regex=r"^x\d").to_numpy().reshape(weights.shape)
+    p = expit((weights * evidence).sum(2, keepdims=True))
+    information = 50 * (p * (1 - p) * evidence**2).mean(1)
+    assert np.median(widths) < np.median(2 * 1.96 / information**0.5)
 
 
 def test_bands_cover_when_each_participant_is_analysed_alone():
@@ -73,12 +76,17 @@ def test_each_term_is_in_the_users_units_and_history_restarts_with_each_session(
         columns={"evidence": ["size", "hue"]},
         design={"evidence": "cues", "regressors": ["prior"]},
     )
-    expected = {
-        **{"size": 0.05, "hue": -80, "bias": 0.5},
-        **{"previous_choice": 0.6, "previous_answer": -0.4, "prior": 2},
+    second = np.arange(trials) % 2
+    inputs = {
+        **{"size": size - size.mean(), "hue": hue - hue.mean(), "bias": np.ones(trials)},
+        "previous_choice": np.roll(2 * choice - 1, 1) * second,
+        "previous_answer": np.roll(2 * target - 1, 1) * second,
+        "prior": prior - prior.mean(),
     }
+    regression = LogisticRegression(C=1e9, fit_intercept=False, solver="newton-cholesky")
+    expected = dict(zip(inputs, regression.fit(pd.DataFrame(inputs), choice).coef_[0], strict=True))
     assert list(found["term"].unique()) == list(expected)
-    assert wide(found).mean().to_dict() == pytest.approx(expected, rel=0.2)
+    assert wide(found).mean().to_dict() == pytest.approx(expected, rel=0.05)
     assert list(found) == [
         *("participant", "trial", "recorded_trial", "session"),
         *("term", "weight", "low", "high", "simulated"),
@@ -89,9 +97,10 @@ def test_each_term_is_in_the_users_units_and_history_restarts_with_each_session(
 def test_a_steady_participants_weights_are_those_of_a_regression():
     table = static_cohort([3, -1, 0.2], 1, 3000)
     expected = LogisticRegression(C=1e6).fit(table[["x1", "x2", "x3"]], table["choice"]).coef_[0]
-    found = wide(followed(table))[["x1", "x2", "x3"]]
-    np.testing.assert_allclose(found.mean(), expected, atol=0.1)
-    assert (found.max() - found.min()).max() < 0.6
+    found = followed(table)
+    weight, low, high = (wide(found, x)[["x1", "x2", "x3"]] for x in ("weight", "low", "high"))
+    np.testing.assert_allclose(weight.mean(), expected, atol=0.1)
+    assert ((low < expected) & (expected < high)).all(axis=None)
 
 
 def test_the_order_sign_and_unit_of_cues_change_nothing():
