@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evidence_learning.compute.kalman_loops import choice_terms, loops, padded_size
+from evidence_learning.compute.kalman_loops import choice_terms, loops, padded_size, whiten
 from evidence_learning.errors import FitError
 
 KINDS = START, TRIAL, SESSION = range(3)
@@ -25,6 +25,7 @@ KINDS = START, TRIAL, SESSION = range(3)
 _LAST_STEP = 1e-3
 _MOST_STEPS, _MOST_HALVINGS = 200, 40
 _ROUNDING = 1e-10
+_TRIALS_AT_ONCE = 2000
 
 
 class Walk:
@@ -152,6 +153,20 @@ class Posterior:
     def information(self) -> NDArray:
         """[kind, weight, weight]. Times a covariance, its trace counts the steps that data fix."""
         return self._smoothed[2][:, : self._walk.size, : self._walk.size]
+
+    def course_curvature(self, basis: NDArray) -> NDArray:
+        """The evidence's curvature in a course that is added to the weights, at a fixed h.
+
+        The course is `basis` [trial, j] times coefficients [j, weight], which are flattened here.
+        """
+        size = self._walk.size
+        count = basis.shape[1] * size
+        curvature, state = np.zeros((count, count)), np.zeros((size, count))
+        for first in range(0, len(basis), _TRIALS_AT_ONCE):
+            filtered = (basis, self._x, self._h, self._gains, self._spread)
+            unforeseen = whiten(*(x[first : first + _TRIALS_AT_ONCE] for x in filtered), state)
+            curvature += unforeseen.T @ unforeseen
+        return curvature
 
     def slopes(self) -> Slopes:
         """For a search over the steps' sizes, or over parameters behind the offset."""

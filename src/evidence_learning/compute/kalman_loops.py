@@ -207,3 +207,32 @@ def choice_terms(logits: NDArray, response: NDArray) -> tuple[float, NDArray, ND
             if product < 1e-200:
                 total, product = total + np.log(product), 1.0
     return total + np.log(product), slope, h
+
+
+@compiled
+def whiten(
+    basis: NDArray, x: NDArray, h: NDArray, gains: NDArray, spread: NDArray, state: NDArray
+) -> NDArray:
+    """[trial, column]: what the filter cannot foresee of each column `basis` times `x`, in SDs.
+
+    `state` [weight, column] carries the filter's means on to the next call.
+    """
+    size, count = state.shape
+    unforeseen = np.zeros((len(x), count))
+    for t in range(len(x)):
+        if not h[t]:
+            continue
+        row, share = unforeseen[t], h[t] / (1 + h[t] * spread[t])
+        for j in range(basis.shape[1]):
+            for i in range(size):
+                row[j * size + i] = basis[t, j] * x[t, i]
+        for i in range(size):
+            own = x[t, i]
+            for column in range(count):
+                row[column] -= own * state[i, column]
+        for i in range(size):
+            gain = share * gains[t, i]
+            for column in range(count):
+                state[i, column] += gain * row[column]
+        row *= share**0.5
+    return unforeseen

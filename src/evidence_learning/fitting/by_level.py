@@ -87,6 +87,7 @@ class _ByLevel(Model):
         super().__init__(model.name, model.settings, model.dataset, model.seed)
         self._model, self._level, self._varying = model, level, varying
         self._count = int(level.max()) + 1
+        self.wandering = model.wandering
         vars(self).update(pooled=model.pooled, holds_samples=model.holds_samples)
         vars(self).update(starts=model.starts, stops=model.stops, overrides=model.overrides)
 

@@ -20,6 +20,7 @@ from evidence_learning.fitting.optimisers.search_space import (
 )
 from evidence_learning.fitting.solution import Solution
 from evidence_learning.models.interface import REGRESSOR_WEIGHTS, Model, Parameter, Values
+from evidence_learning.models.wandering import BY_TRIAL_ESTIMATES
 
 
 def parameter_table(
@@ -34,6 +35,8 @@ def parameter_table(
     declared = solution.case.parameters(model)
     everyone = Batch(sequences, torch.arange(len(usable)), solution.case.train)
     for name, fitted in (solution.values | everyone.run(model.derived, solution.values)).items():
+        if model.wandering and name in BY_TRIAL_ESTIMATES:
+            continue
         value = fitted.cpu().double()
         parameter = declared.get(name) or Parameter(0.0, 1.0, value.shape[1:], main=True)
         sd = spread.get(name, torch.full_like(value, torch.nan))

@@ -10,6 +10,7 @@ from evidence_learning.fitting.likelihood import evaluate
 from evidence_learning.fitting.optimisers.pooled_adam import fit_pooled_early
 from evidence_learning.fitting.optimisers.pooled_bfgs import fit_pooled_smooth
 from evidence_learning.fitting.optimisers.separate import fit_separately
+from evidence_learning.fitting.optimisers.wandering import fit_wandering
 from evidence_learning.fitting.solution import Case, Solution, Status
 from evidence_learning.models.interface import Model
 
@@ -19,6 +20,8 @@ _LOGIT_LIMIT = 30.0
 
 def solve(model: Model, sequences: Sequences, cases: Sequence[Case]) -> Iterable[Solution]:
     """Fit each case to all of the sequences."""
+    if model.wandering:
+        return fit_wandering(model, sequences, cases)
     if not model.pooled:
         return fit_separately(model, sequences, cases)
     return (fit_pooled_early if model.stops() else fit_pooled_smooth)(model, sequences, cases)

@@ -13,7 +13,7 @@ from evidence_learning.compute.kalman import Posterior, Walk
 # A scale stays within a factor of e^8, or 3000, of its prior's centre.
 _REACH = 8.0
 # The search ends when no slope exceeds this many nats for each standard error.
-_FLAT = 0.02
+FLAT = 0.02
 _MOST_STEPS = 300
 
 
@@ -69,7 +69,7 @@ def choose_scales(
     scales: Scales,
     offsets: Sequence[NDArray | float] | None = None,
     start: NDArray | None = None,
-    flat: float = _FLAT,
+    flat: float = FLAT,
 ) -> Found:
     """The most probable log scales, if all of these walks have the same."""
     start = scales.centre if start is None else start
@@ -94,7 +94,7 @@ def climb(
     start: NDArray,
     errors: NDArray,
     bounds: tuple[NDArray, NDArray],
-    flat: float = _FLAT,
+    flat: float = FLAT,
 ) -> Found:
     """The peak of a function that also gives its slope. The search moves in units of `errors`."""
 

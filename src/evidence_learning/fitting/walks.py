@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evidence_learning.compute.kalman import Posterior, Walk
-from evidence_learning.fitting.walk_scales import Found, Scales, choose_scales
+from evidence_learning.fitting.walk_scales import FLAT, Found, Scales, choose_scales
 from evidence_learning.models.walk_prior import WalkPrior
 
 # A participant's scale is within a factor of 2 of the pooled one about two times in three. The
@@ -14,11 +14,11 @@ from evidence_learning.models.walk_prior import WalkPrior
 _OWN_TIGHTNESS = 2.0
 
 
-def cohort_scales(walks: Sequence[Walk], prior: WalkPrior) -> Scales:
-    """The prior's patterns, with a gain along the weights that a first pass finds."""
+def usual_weights(walks: Sequence[Walk], prior: WalkPrior) -> NDArray:
+    """[participant, weight]: the mean over trials, from a first pass at the typical scales."""
     first = Scales(*prior.blocks())
     steps = first.steps(first.centre)
-    return Scales(*prior.blocks(np.array([Posterior(w, steps).weights().mean(0) for w in walks])))
+    return np.array([Posterior(walk, steps).weights().mean(0) for walk in walks])
 
 
 def own_scales(
@@ -26,8 +26,9 @@ def own_scales(
     scales: Scales,
     pooled: Found,
     offsets: Sequence[NDArray | float] | None = None,
+    flat: float = FLAT,
 ) -> Iterator[Found]:
     """Each participant's log scales, drawn toward the pooled ones."""
     near_pooled = Scales(scales.blocks, pooled.position, _OWN_TIGHTNESS)
     for walk, offset in zip(walks, offsets or [0.0] * len(walks), strict=True):
-        yield choose_scales([walk], near_pooled, [offset]) if len(walks) > 1 else pooled
+        yield choose_scales([walk], near_pooled, [offset], flat=flat) if len(walks) > 1 else pooled

@@ -7,17 +7,21 @@ from evidence_learning.models.interface import Parameter
 LAGS = 5
 
 
-def history_parameters(
-    strength: float, sd: float, prefix: str = "", *, shared: bool = False
-) -> dict[str, Parameter]:
+def history_parameters(strength: float, sd: float) -> dict[str, Parameter]:
     """Log-odds for each lag. At strength 30 the prior's SD is `sd` divided by the lag."""
     precision = (strength / 30) ** 0.5 * torch.diag(torch.arange(1, LAGS + 1.0) ** 2) / sd**2
-    each = Parameter(0.0, scale=0.1, shape=(LAGS,), prior_precision=precision, shared=shared)
-    return {f"{prefix}past_choices": each, f"{prefix}past_answers": each}
+    each = Parameter(0.0, scale=0.1, shape=(LAGS,), prior_precision=precision)
+    return {"past_choices": each, "past_answers": each}
 
 
 def history_logits(choices: Tensor, answers: Tensor, batch: Batch) -> Tensor:
-    """[row, trial], from weights [row, lag].
+    """[row, trial], from weights [row, lag]."""
+    weights = torch.cat([choices.flip(1), answers.flip(1)], 1)
+    return (weights[:, None] @ earlier_sides(batch).flatten(1, 2))[:, 0]
+
+
+def earlier_sides(batch: Batch) -> Tensor:
+    """[row, choice or correct side, lag, trial], with the longest lag first.
 
     Held-out choices, ties, gaps and the trials of an earlier session count as 0.
     """
@@ -26,5 +30,4 @@ def history_logits(choices: Tensor, answers: Tensor, batch: Batch) -> Tensor:
     if batch.before_break.any():
         lag = torch.arange(LAGS, 0, -1)[:, None]
         earlier = earlier * (lag <= batch.trial_in_session[:, None, None])
-    weights = torch.cat([choices.flip(1), answers.flip(1)], 1)
-    return (weights[:, None] @ earlier.flatten(1, 2))[:, 0]
+    return earlier

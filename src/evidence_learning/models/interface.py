@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat
 
@@ -14,6 +14,9 @@ from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.settings import Settings
+
+if TYPE_CHECKING:
+    from evidence_learning.models.wandering import Wandering
 
 Values = dict[str, Tensor]
 
@@ -83,6 +86,8 @@ class Model(ABC):
     by_trial: ClassVar[tuple[str, ...]] = ()
     """The parameters that `logits` also takes as [row, trial]. In a model that learns, only these
     can differ between the levels of a `within` factor."""
+    wandering: "Wandering | None" = None
+    """In the drifting models, what takes a walk for each participant, beside the parameters."""
 
     def __init__(self, name: str, settings: ModelSettings, dataset: Dataset, seed: int) -> None:
         self.name = name

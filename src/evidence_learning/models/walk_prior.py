@@ -34,6 +34,12 @@ _TYPICAL = {
     "history": (0.3, 0.003, 0.03),
     "regressors": (0.5, 0.003, 0.03),
 }
+# A participant starts nearer to their group's weights than to 0, by this factor.
+_AROUND_COURSE = 0.5
+# The SDs of a shared course's constant and of its first cosine, as multiples of the first two.
+_COURSE = (1.0, 20.0)
+# At this many samples, `roughness` does what it does in `lr`. At others, the shapes are the same.
+_SAMPLES_BEHIND_ROUGHNESS = 20
 _MOST_SHAPES = 21
 # How many SDs of chance the choices' dependence on the finer shapes must exceed.
 _ROUGH = 3.0
@@ -47,6 +53,8 @@ class WalkPrior:
     lags: int
     shapes: NDArray
     """[position, shape], orthonormal."""
+    roughness: float = 60.0
+    """How much less a smooth shape counts for each time that it bends."""
 
     @classmethod
     def choose(cls, dataset: Dataset, lags: int, people: Iterable[tuple[NDArray, NDArray]]) -> Self:
@@ -87,24 +95,49 @@ class WalkPrior:
         readout[:positions, :shapes] = self.shapes
         return readout
 
-    def inputs(self, evidence: NDArray, history: NDArray, regressors: NDArray) -> NDArray:
-        """[trial, weight], from arrays with a row for each trial."""
-        return np.hstack([evidence @ self.shapes, np.ones((len(evidence), 1)), history, regressors])
+    def inputs(self, evidence: NDArray, others: NDArray) -> NDArray:
+        """[trial, weight], from the evidence and the other inputs [trial, input]."""
+        return np.hstack([evidence @ self.shapes, others])
 
-    def blocks(self, usual: NDArray | None = None) -> tuple[NDArray, NDArray]:
+    def blocks(
+        self, usual: NDArray | None = None, strength: float = 1.0, *, around_course: bool = False
+    ) -> tuple[NDArray, NDArray]:
         """The patterns as [block, kind of step, weight, weight], and their typical log scales.
 
         There is a `gain` if each participant's `usual` weights [participant, weight] are given.
+        `strength` divides the typical variance of the steps.
         """
+        # A session's first trial takes the usual step too.
+        kinds = np.array([(1, 0, 0), (0, 1, 1), (0, 0, 1)])[: 2 + self.dataset.has_breaks]
+        factors = np.array([1, strength**-0.5, strength**-0.5])
+        if not around_course:
+            return self._scaled(usual, kinds, factors)
+        blocks, centre = self._scaled(usual, kinds, factors * (_AROUND_COURSE, 1, 1))
+        if usual is None or "gain" not in (mean := self._patterns(usual.mean(0, keepdims=True))):
+            return blocks, centre
+        # Participants differ from their group in how steeply they follow its weights.
+        steepness = np.multiply.outer(kinds[:1], mean["gain"])
+        return np.concatenate([blocks, steepness]), np.append(centre, np.log(_AROUND_COURSE))
+
+    def course_blocks(
+        self, usual: NDArray, strength: float, cosines: int
+    ) -> tuple[NDArray, NDArray]:
+        """The same for a course, as [block, 1 + cosine, weight, weight]."""
+        order = np.arange(cosines + 1)
+        # Amplitudes that fall as 1 / frequency are those of a random walk.
+        kinds = np.array([order == 0, (order > 0) / order.clip(min=1) ** 2])
+        return self._scaled(usual, kinds, np.array([1, strength**-0.5]) * _COURSE)
+
+    def _scaled(
+        self, usual: NDArray | None, kinds: NDArray, factors: NDArray
+    ) -> tuple[NDArray, NDArray]:
         patterns = self._patterns(usual)
         # With nothing else to say how large the weights are, `separate` must.
         typical = _TYPICAL | ({} if "level" in patterns else {"separate": (1.0, 0.01, 0.1)})
-        # A session's first trial takes the usual step too.
-        kinds = [(1, 0, 0), (0, 1, 1), (0, 0, 1)][: 2 + self.dataset.has_breaks]
         found = [
-            (np.multiply.outer(where, pattern), np.log(sd))
+            (np.multiply.outer(where, pattern), np.log(factor * sd))
             for name, pattern in patterns.items()
-            for where, sd in zip(kinds, typical[name], strict=False)
+            for where, factor, sd in zip(kinds, factors, typical[name], strict=False)
             if sd
         ]
         return np.array([block for block, _ in found]), np.array([log_sd for _, log_sd in found])
@@ -116,7 +149,8 @@ class WalkPrior:
         if samples > 1 and not self.dataset.cues:
             cosines = self.shapes.T @ _cosines(samples)
             # The first few cosines count about equally, and the others as little as they curve.
-            variance = 1 / (1 + (np.arange(1, samples) / 2) ** 4)
+            bending = (np.pi * np.arange(1, samples) / _SAMPLES_BEHIND_ROUGHNESS) ** 4
+            variance = 1 / (1 + self.roughness * bending)
             own["level"] = cosines[:, :1] @ cosines[:, :1].T
             own["shape"] = cosines[:, 1:] * variance @ cosines[:, 1:].T
         if samples > 1 and usual is not None and usual[:, :count].any():

@@ -12,8 +12,8 @@ from evidence_learning.compute.kalman import START, Posterior, Walk
 from evidence_learning.data.columns import session_starts, users_labels
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.terms import term_names
-from evidence_learning.fitting.walk_scales import choose_scales
-from evidence_learning.fitting.walks import cohort_scales, own_scales
+from evidence_learning.fitting.walk_scales import Scales, choose_scales
+from evidence_learning.fitting.walks import own_scales, usual_weights
 from evidence_learning.models.walk_prior import WalkPrior
 
 _ROWS_AT_ONCE = 500_000
@@ -29,7 +29,7 @@ def trajectories(trials: pd.DataFrame, dataset: Dataset) -> Iterator[pd.DataFram
     people = (trials.iloc[own] for own in rows)
     prior = WalkPrior.choose(dataset, 1, ((_evidence(x, dataset), _response(x)) for x in people))
     walks = [_walk(trials.iloc[own], prior) for own in rows]
-    scales = cohort_scales(walks, prior)
+    scales = Scales(*prior.blocks(usual_weights(walks, prior)))
     pooled = choose_scales(walks, scales)
     steps = scales.steps(pooled.position)
     surprised = ((walk.inputs, Posterior(walk, steps).surprises()) for walk in walks)
@@ -75,8 +75,8 @@ def _walk(own: pd.DataFrame, prior: WalkPrior) -> Walk:
     sides = np.column_stack([_side(own["choice"]), _side(own["target"]) * dataset.feedback])
     history = np.roll(sides, 1, axis=0)
     history[starts] = 0
-    inputs = prior.inputs(_evidence(own, dataset), history, dataset.regressor_matrix(own))
-    return Walk(inputs, _response(own), starts)
+    others = np.column_stack([np.ones(len(own)), history, dataset.regressor_matrix(own)])
+    return Walk(prior.inputs(_evidence(own, dataset), others), _response(own), starts)
 
 
 def _table(

@@ -11,12 +11,11 @@ from torch import Tensor
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.optimisers.search_space import (
+    any_on_bound,
     information,
-    on_bound,
     prior_precision,
     search_bounds,
     times_blocks,
-    to_search,
 )
 from evidence_learning.fitting.progress import Progress
 from evidence_learning.fitting.solution import Case, Solution, Status
@@ -45,15 +44,10 @@ def fit_pooled_smooth(
         for changes in model.starts():
             found.append(_search(loss, loss.start(**changes), case, roots, progress))
             values = found[-1][1].values
-            if not any(_any_on_bound(loss.parameters[x], values[x]) for x in model.shared_names):
+            if not any(any_on_bound(loss.parameters[x], values[x]) for x in model.shared_names):
                 break
         yield min(found, key=lambda each: each[0])[1]
         progress.advance(1)
-
-
-def _any_on_bound(parameter: Parameter, value: Tensor) -> bool:
-    position = to_search(parameter, value)
-    return bool(on_bound(position, *search_bounds(parameter), parameter.scale).any())
 
 
 def _search(

@@ -1,6 +1,6 @@
 """The loss of a model that is fitted to all participants together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -25,7 +25,14 @@ class PooledLoss:
     A position holds each parameter on its search scale, as [case, ...].
     """
 
-    def __init__(self, model: Model, sequences: Sequences, cases: Sequence[Case]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        sequences: Sequences,
+        cases: Sequence[Case],
+        nll: Callable[[Tensor, Batch], Tensor] = choice_nll,
+    ) -> None:
+        self._nll_of = nll
         declared = [case.parameters(model) for case in cases]
         self.parameters = declared[0]
         self.rows = torch.arange(len(sequences.participants))
@@ -70,7 +77,7 @@ class PooledLoss:
     def _nll(self, position: Values, chunk: slice, batch: Batch) -> Tensor:
         def of_case(values: Values, seen: Batch) -> Tensor:
             logits = seen.run(self._logits_of, select_rows(values, self._shared, chunk))
-            return choice_nll(logits, seen).sum()
+            return self._nll_of(logits, seen).sum()
 
         if len(self._train) == 1:
             return of_case(self.values(position, 0), batch)

@@ -34,6 +34,12 @@ def on_bound(position: Tensor, lower: Tensor, upper: Tensor, scale: Tensor | flo
     return gap <= 1e-9 * scale + 1e-6 * position.abs()
 
 
+def any_on_bound(parameter: Parameter, value: Tensor) -> bool:
+    """Whether any element of a fitted value is."""
+    position = to_search(parameter, value)
+    return bool(on_bound(position, *search_bounds(parameter), parameter.scale).any())
+
+
 def prior_centre(parameter: Parameter) -> Tensor:
     """The prior's mean on the search scale."""
     default = float(parameter.log)

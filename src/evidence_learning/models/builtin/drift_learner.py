@@ -1,9 +1,12 @@
 """`drift`, plus weights that follow each trial's error (Eq. 4). At rate 0 it is `drift`.
 
-    p_t = P(right on trial t) = sigmoid(z_t + v_t . x_t)
+    P(right on trial t) = sigmoid(k_t ((g_t + w_t) . u_t + v_t . x_t))
+    p_t = sigmoid(g_t . u_t + v_t . x_t)
     v_{t+1} = (1 - lambda) v_t + alpha rho (y_t - p_t) x_t,  v_1 = 0
 
-    z_t     the log-odds of `drift`: drifting weights and bias, and the last five trials
+    g_t, w_t, u_t and k_t are those of `drift`. The participant's own walk w_t moves their choices
+    and not the prediction p_t that they learn from, which is what lets it be integrated out.
+
     x_t     the trial's S samples, divided by the data's RMS
     y_t     the correct side: 1, 0, or 0.5 for a tie. Without feedback v only decays
     alpha   `learning_rate`, shared by all participants
@@ -12,7 +15,7 @@
 
 At a break between sessions, v becomes `retention` v. That share is the same for everyone.
 
-The parameters of z_t have the priors of `drift`. log rho is N(0, SD 0.5) at every strength. alpha
+g_t and w_t have the priors of `drift`. log rho is N(0, SD 0.5) at every strength. alpha
 is flat up to `max_rate` / S, and lambda up to `max_decay`.
 """
 
@@ -25,6 +28,7 @@ from evidence_learning.models.builtin.drift import Drift, DriftSettings
 from evidence_learning.models.interface import Parameter, Values, over_trials
 from evidence_learning.models.learner import LearnerSettings, learn_weights, retention
 from evidence_learning.models.priors import log_normal
+from evidence_learning.models.wandering import WALK
 
 
 class DriftLearnerSettings(DriftSettings, LearnerSettings):
@@ -56,14 +60,18 @@ class DriftLearner(Drift):
         fast = self.settings.fast_start(self.dataset.samples)["learning_rate"]
         return [{}, {"learning_rate": fast, "decay": self.settings.max_decay}]
 
-    def logits(self, values: Values, batch: Batch) -> Tensor:
-        return self._scan(values, batch).logits()
-
     def weights(self, values: Values, batch: Batch) -> Tensor:
+        # The walk is held at its mean. Its estimate dips at each error and recovers after it, which
+        # the analyses of the updates would take for learning.
+        if WALK in values:
+            values = values | {WALK: self._mean_walk(values, batch)[:, None]}
         return super().weights(values, batch) + self._scan(values, batch).drive()
+
+    def _logits_without_walk(self, values: Values, batch: Batch) -> Tensor:
+        return self._scan(values, batch).logits()
 
     def _scan(self, values: Values, batch: Batch) -> Scanned:
         rate = values["learning_rate"] * over_trials(values["relative_rate"])
         own = values | {"learning_rate": rate, "decay": values["decay"].expand(len(rate))}
         start = rate.new_zeros(len(rate), self.dataset.samples)
-        return learn_weights(start, 1.0, own, batch, super().logits(values, batch))
+        return learn_weights(start, 1.0, own, batch, super()._logits_without_walk(values, batch))
