@@ -8,8 +8,6 @@ model_settings:
     prior_strengths: [300]
   d_gbml: *one_strength
   lr_history: *one_strength
-  drift: *one_strength
-  drift_learner: *one_strength
   n_gbml: &few_steps
     prior_strengths: [300]
     max_steps: 20

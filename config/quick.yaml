@@ -14,10 +14,6 @@ model_settings:
   n_gbml_blind:
     prior_strengths: [30]
     max_steps: 100
-  drift:
-    prior_strengths: [30]
-  drift_learner:
-    prior_strengths: [30]
   ddm:
     starts: 1
   dn:

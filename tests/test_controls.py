@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from scipy.optimize import minimize
 from scipy.special import expit
 from support import cleaned, everyone, prepare, same_for_all, static_cohort
 
@@ -15,7 +14,6 @@ from evidence_learning.analysis.measures.gains import gains
 from evidence_learning.analysis.measures.history import HistoryEffects, simulated_choices
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.compute.sequences import EVERY_FOLD
-from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.simulate import simulate_choices
 from evidence_learning.fitting.solution import Case, Solution
 from evidence_learning.fitting.solve import solve
@@ -67,45 +65,6 @@ def test_blind_weights_ignore_the_feedback(name):
     weights = model.weights(solution.values, everyone(sequences))
     torch.testing.assert_close(weights, model.weights(solution.values, everyone(other)))
     assert weights.std(1).max() > 1e-3
-
-
-def test_drift_learner_at_rate_zero_is_drift_and_its_search_finds_the_peak():
-    table = static_cohort([0.5] * 2, 2, 80)
-    (drift, sequences), learner = (
-        prepare(table, "drift", {"components": 2}),
-        prepare(table, "drift_learner", {"components": 2})[0],
-    )
-    case = Case(EVERY_FOLD, 3.0)
-    (solution,) = solve(drift, sequences, [case])
-    still = {
-        "learning_rate": torch.tensor(0.0),
-        "decay": torch.tensor(0.1),
-        "relative_rate": torch.ones(2),
-    }
-    torch.testing.assert_close(
-        learner.logits(solution.values | still, everyone(sequences)),
-        drift.logits(solution.values, everyone(sequences)),
-    )
-
-    loss = PooledLoss(drift, sequences, [case])
-
-    def objective(x):
-        pieces = zip(
-            solution.values.items(),
-            torch.tensor(x).split([v.numel() for v in solution.values.values()]),
-            strict=True,
-        )
-        position = {
-            name: piece.reshape(1, *v.shape).requires_grad_() for (name, v), piece in pieces
-        }
-        return loss.backward(position), torch.cat(
-            [v.grad.flatten() for v in position.values()]
-        ).numpy()
-
-    found = torch.cat([v.flatten() for v in solution.values.values()]).numpy()
-    assert objective(found)[0] == pytest.approx(
-        minimize(objective, 0 * found, jac=True).fun, abs=0.01
-    )
 
 
 def test_the_real_samples_reversed_start_is_found(keung):

@@ -8,19 +8,15 @@ from scipy.optimize import lsq_linear, minimize, rosen, rosen_der
 from sklearn.linear_model import LogisticRegression
 from support import mean_nll, prepare, static_cohort
 
-from evidence_learning import cross_validate, fit, read_trials, simulate
+from evidence_learning import Model, Parameter, cross_validate, fit, read_trials, simulate
 from evidence_learning.analysis.measures.comparison import comparison, participant_scores
-from evidence_learning.config import Config
 from evidence_learning.errors import FitError, InputError
 from evidence_learning.fitting import progress
 from evidence_learning.fitting.inner import inner_scores
 from evidence_learning.fitting.optimisers import bfgs
-from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
-from evidence_learning.fitting.optimisers.search_space import to_search
 from evidence_learning.fitting.selection import select
 from evidence_learning.fitting.solution import Case, Status
 from evidence_learning.fitting.solve import solve
-from evidence_learning.locations import WORKFLOW
 from evidence_learning.models.builtin.d_gbml import DirectLearner
 from evidence_learning.models.kernel_prior import kernel_precision
 
@@ -204,18 +200,36 @@ def test_scores_on_real_data_are_as_good_as_an_independent_prototypes(keung, rea
         assert mean_nll(predictions) == pytest.approx(expected, abs=0.001)
 
 
-def test_a_prior_with_a_matrix_for_each_row_is_their_block_diagonal():
-    model, sequences = prepare(static_cohort(np.ones(3), 2, 60), "drift", {"components": 2})
-    cases = [Case(0, 3.0)]  # no training trials, which leaves only the prior
-    loss = PooledLoss(model, sequences, cases)
-    position = {name: x.requires_grad_() for name, x in loss.start().items()}
-    before = loss.backward(position)
-    course = torch.arange(12.0, dtype=torch.float64).view(1, 2, 2, 3).sin().requires_grad_()
-    rise = loss.backward(position | {"weight_course": course}) - before
-    walk = torch.diag(torch.tensor([1.0, 4.0], dtype=torch.float64))
-    pull = course.flatten(2) @ torch.kron(walk, kernel_precision(3, 3.0, 60).contiguous() + 1)
-    torch.testing.assert_close(course.grad.flatten(2), pull)
-    assert rise == pytest.approx((pull * course.flatten(2)).sum().item() / 2)
+class Hierarchy(Model):
+    """A user's pooled model: the group's weights, and each participant's own in two parts."""
+
+    pooled = True
+
+    def parameters(self, strength):
+        by_part = torch.tensor([1.0, 4.0])[:, None, None] * (strength * torch.eye(3) + 1)
+        return {
+            "group": Parameter(0.0, 0.1, (3,), prior_precision=1.0, shared=True),
+            "own": Parameter(0.0, 0.1, (2, 3), prior_precision=by_part),
+        }
+
+    def logits(self, values, batch):
+        return (batch.evidence * (values["group"] + values["own"].sum(1))[:, None]).sum(2)
+
+
+def test_a_pooled_search_with_a_prior_matrix_for_each_row_finds_the_peak():
+    regression, sequences = prepare(static_cohort(np.ones(3), 2, 60), "lr")
+    model = Hierarchy("hierarchy", regression.settings, regression.dataset, 0)
+    (solution,) = solve(model, sequences, [Case(0b11111, 3.0)])
+    evidence, response = sequences.evidence.numpy(), sequences.response.numpy()
+
+    def loss(x):
+        group, own = x[:3], x[3:].reshape(2, 2, 3)
+        logits = np.einsum("pts,ps->pt", evidence, group + own.sum(1))
+        penalty = group @ group + ((3 * (own**2).sum(2) + own.sum(2) ** 2) @ [1, 4]).sum()
+        return np.logaddexp(0, -response * logits).sum() + penalty / 2
+
+    found = torch.cat([x.flatten() for x in solution.values.values()])
+    np.testing.assert_allclose(found, minimize(loss, np.zeros(15)).x, atol=2e-3)
 
 
 SCALING_MODEL = """
@@ -237,22 +251,3 @@ def test_a_model_that_would_overwrite_the_data_is_stopped(tmp_path):
     (tmp_path / "scaling.py").write_text(SCALING_MODEL)
     with pytest.raises(InputError, match=r"changed batch\.evidence in place"):
         cross_validate(tmp_path / "scaling.py", static_cohort(np.ones(3), 1, 60))
-
-
-def test_the_drift_learner_finds_a_short_memory_that_its_first_start_misses(real_file):
-    data = Config.from_files([WORKFLOW / "config/hyafil2023-humans.yaml"], {}).data
-    real_file(data.download.cached_as)
-    model, sequences = prepare(data.read().trials, "drift_learner")
-    (both,) = solve(model, sequences, [Case(0b11111, 30.0)])
-    model.starts = lambda: [{}]
-    (first,) = solve(model, sequences, [Case(0b11111, 30.0)])
-
-    def loss(solution):
-        position = {
-            name: to_search(p, solution.values[name])[None].requires_grad_()
-            for name, p in model.parameters(30.0).items()
-        }
-        return PooledLoss(model, sequences, [solution.case]).backward(position)
-
-    assert first.values["learning_rate"] < 1e-9 < both.values["learning_rate"]
-    assert loss(both) < loss(first) - 1

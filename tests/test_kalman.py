@@ -79,6 +79,19 @@ def test_the_slopes_are_those_of_the_dense_evidence():
     assert slopes.offset @ direction == change(0, direction)
 
 
+def test_the_curvature_in_a_course_is_that_of_a_dense_regression():
+    walk, steps, offset = problem(3, trials=2100)
+    walk.response[50:1960] = 0  # the dense matrix stays small, and the sweep still takes two parts
+    found, seen = Posterior(walk, steps, offset), walk.response != 0
+    x, trial, p = walk.inputs[seen], np.flatnonzero(seen), expit(found.logits[seen])
+    so_far = np.cumsum(steps[walk.kinds], axis=0)[np.minimum.outer(trial, trial)]
+    noise = np.einsum("si,stij,tj->st", x, so_far, x) + np.diag(1 / (p - p**2))
+    basis = np.random.default_rng(0).normal(size=(2100, 2))
+    design = np.hstack([x * basis[seen, :1], x * basis[seen, 1:]])
+    expected = design.T @ np.linalg.solve(noise, design)
+    np.testing.assert_allclose(found.course_curvature(basis), expected, atol=1e-5)
+
+
 def test_a_wild_guess_leads_to_the_same_peak():
     walk, steps, offset = problem(3)
     expected = Posterior(walk, 100 * steps, offset)

@@ -28,6 +28,9 @@ def holds(whole, part):
 def test_the_config_opens_with_every_value_that_it_had():
     config = Config.from_files([str(STORED / "config.yaml")], {})
     then = json.loads((STORED / RESULTS / "provenance.json").read_text())["run"]["settings"]
+    # The evidence now chooses what these defaults left to the inner folds. The config sets neither.
+    for name in ("drift", "drift_learner"):
+        del then[f"model.{name}"]["settings"]["prior_strengths"]
     assert holds(config.by_key(), then)
     assert yaml.safe_load((STORED / "config.yaml").read_text())["recovery"] == then["recovery"]
 

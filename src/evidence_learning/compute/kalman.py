@@ -82,6 +82,8 @@ class Posterior:
         walk = self._walk
         pull = logits = np.zeros(len(self._x))
         best = choice_terms(logits + offset, walk.response)[0]
+        if not np.isfinite(best):
+            raise FitError("The log-odds beside a participant's walk are not finite numbers.")
         # The guess has no pulls under these steps, so it serves only to aim the first step.
         around, moved = walk.guess - offset, np.inf
         _, slope, h = choice_terms(walk.guess, walk.response)

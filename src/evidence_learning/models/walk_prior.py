@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 
 from evidence_learning.data.dataset import Dataset
 
-# Typical SDs, in log-odds, of the start, of a trial's step, and of the further one between sessions.
+# Typical SDs in log-odds: of the start, of a trial's step, and of the further one between sessions.
 _TYPICAL = {
     "separate": (0.3, 0.003, 0.03),
     "level": (1.0, 0.003, 0.03),

@@ -14,6 +14,7 @@ from torch import Tensor
 from evidence_learning.compute.batch import Batch, everyone_in_batches
 from evidence_learning.compute.kalman import Posterior, Walk
 from evidence_learning.compute.sequences import Sequences
+from evidence_learning.errors import FitError
 from evidence_learning.fitting.likelihood import evaluate
 from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
 from evidence_learning.fitting.optimisers.search_space import (
@@ -40,7 +41,13 @@ def fit_wandering(model: Model, sequences: Sequences, cases: Sequence[Case]) -> 
     """For each case, the most probable parameters, and each participant's walk given those."""
     progress = Progress(model.name, len(cases), "fits done")
     for case in cases:
-        yield _Search(model, sequences, case, progress).solution()
+        try:
+            solution = _Search(model, sequences, case, progress).solution()
+        except FitError:
+            loss = PooledLoss(model, sequences, [case])
+            status = torch.full_like(loss.rows, Status.FAILED)
+            solution = Solution(case, loss.values(loss.start(), 0), status, 0 * status)
+        yield solution
         progress.advance(1)
 
 
@@ -63,6 +70,7 @@ class _Search:
         self._others = {x: p for x, p in self._loss.parameters.items() if x not in in_course}
         self._position, self._log_scales = self._loss.start(), self._scales.centre
         self._coefficients = np.zeros(self._basis.shape[1] * self._prior.size)
+        self._wants_curvature = False
 
     def solution(self) -> Solution:
         """A further start is tried only if a shared parameter ends on a bound."""
@@ -181,7 +189,8 @@ def _training_walks(
     def people() -> Iterator[list[NDArray]]:
         for _, batch in everyone_in_batches(sequences, train, by_sample=True):
             response = batch.scored_response(torch.float64)
-            tensors = (batch.evidence, response, wandering.sides(batch), batch.trial_in_session)
+            sides = batch.run(lambda _, seen: wandering.sides(seen), {})
+            tensors = (batch.evidence, response, sides, batch.trial_in_session)
             arrays = [x.cpu().numpy() for x in tensors]
             for row, trials in enumerate(sequences.lengths[batch.rows].tolist()):
                 yield [x[row, :trials] for x in arrays]

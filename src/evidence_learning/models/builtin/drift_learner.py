@@ -53,7 +53,7 @@ class DriftLearner(Drift):
 
     def derived(self, values: Values, batch: Batch) -> Values:
         rate = values["learning_rate"] * values["relative_rate"] / self.dataset.evidence_rms**2
-        return {"own_learning_rate": rate}
+        return {"bias": super().derived(values, batch)["bias"], "own_learning_rate": rate}
 
     def starts(self) -> list[dict[str, float]]:
         # At rate 0 the decay has no gradient, so a search can stop there and miss a short memory.

@@ -14,7 +14,7 @@ penalty is `strength / 2 |w|^2`.
 from dataclasses import replace
 
 from evidence_learning.compute.batch import Batch
-from evidence_learning.compute.deferred import Tensor, torch
+from evidence_learning.compute.deferred import Tensor
 from evidence_learning.models.interface import Parameter, Values
 from evidence_learning.models.kernel_prior import (
     KernelModel,
@@ -40,5 +40,4 @@ class LogisticRegression(KernelModel):
     def logits(self, values: Values, batch: Batch) -> Tensor:
         from evidence_learning.compute.weighing import weigh
 
-        constant = torch.ones(batch.sequences.evidence.shape[1], 1, dtype=torch.float64)
-        return weigh(values["weights"][:, None], constant, batch) + values["bias"][:, None]
+        return weigh(values["weights"], batch) + values["bias"][:, None]
