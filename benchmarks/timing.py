@@ -24,16 +24,18 @@ class Match(NamedTuple):
     note: str = ""
 
 
-def timed(work: Callable[[], Any], seconds: float = 1.0) -> tuple[float, Any]:
+def timed(
+    work: Callable[[], Any], seconds: float = 1.0, clock: Callable[[], float] = time.perf_counter
+) -> tuple[float, Any]:
     """The fastest of as many runs as fit in `seconds`, and the result.
 
     The first run may compile. It is repeated unless it is long, so that compiling does not count.
     """
     times: list[float] = []
     while not times or (sum(times[1:]) < seconds and times[0] < 5):
-        began = time.perf_counter()
+        began = clock()
         result = work()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return min(times), result
 
 

@@ -1,6 +1,7 @@
 """PsyTrack's own model, from the trials to the weights at the scales with the most evidence."""
 
 from collections.abc import Iterator
+from time import process_time
 from typing import NamedTuple
 
 import numpy as np
@@ -65,10 +66,13 @@ def _for_psytrack(problem: _Problem, scales: np.ndarray | None = None) -> tuple[
 
 
 def _race(name: str, problem: _Problem) -> Match:
-    ours, (evidence, weights, scales) = timed(lambda: _ours(problem))
+    _ours(problem)  # it may compile
+    ours, (evidence, weights, scales) = timed(lambda: _ours(problem), clock=process_time)
     searched = ["sigma", "sigDay"] if problem.own_scales else ["sigma"]
     took, found = timed(
-        lambda: psytrack.hyperOpt(*_for_psytrack(problem), searched, hess_calc=None), 0
+        lambda: psytrack.hyperOpt(*_for_psytrack(problem), searched, hess_calc=None),
+        0,
+        process_time,
     )
     # At our scales PsyTrack must find our weights and our evidence, or the models differ.
     their_weights, _, their_evidence, _ = getMAP(*_for_psytrack(problem, scales))

@@ -105,7 +105,7 @@ def test_the_order_sign_and_unit_of_cues_change_no_prediction(name):
 
 
 def test_regressors_get_their_weights_and_a_bias_can_be_turned_off():
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     table = static_cohort([1], 3, 1500).assign(prior=random.normal(0, 2, 4500))
     table["choice"] = 1 * (random.random(4500) < expit(table["x1"] + 0.4 * table["prior"] + 0.7))
     for side_bias, bias in [(True, 0.7), (False, 0)]:

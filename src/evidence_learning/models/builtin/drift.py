@@ -56,8 +56,9 @@ class Drift(Model):
         return self.wandering.course_parameters()
 
     def derived(self, values: Values, batch: Batch) -> Values:
-        exists = batch.sequences.exists[batch.rows].to(batch.target)
-        mean = exists @ self.wandering.course(values, batch) / exists.sum(1, keepdim=True)
+        so_far = self.wandering.course(values, batch).cumsum(0)
+        lengths = batch.sequences.lengths[batch.rows].to(so_far.device)
+        mean = so_far[lengths - 1] / lengths[:, None]
         if WALK in values:
             mean = mean + self._mean_walk(values, batch)
         weights, bias = mean[:, : self.dataset.samples], mean[:, self.dataset.samples]
@@ -79,4 +80,4 @@ class Drift(Model):
 
     def _mean_walk(self, values: Values, batch: Batch) -> Tensor:
         """[row, input], over each participant's own trials. The walk is 0 beyond them."""
-        return values[WALK].sum(1) / batch.sequences.lengths[batch.rows, None].to(values[WALK])
+        return values[WALK].sum(1) / batch.sequences.lengths[batch.rows].to(values[WALK])[:, None]
