@@ -22,7 +22,7 @@ _FIRST_SD, _TRIAL_SD, _SESSION_SD = 2.0**4, 2.0**-5, 2.0**-3
 _MOUSE_TRIALS = 5000
 
 
-class _Problem(NamedTuple):
+class Problem(NamedTuple):
     inputs: np.ndarray
     choice: np.ndarray
     starts: np.ndarray
@@ -30,7 +30,7 @@ class _Problem(NamedTuple):
     """A scale for each weight within sessions and one between them, or else one scale for all."""
 
 
-def _ours(problem: _Problem) -> tuple[float, np.ndarray, np.ndarray]:
+def _ours(problem: Problem) -> tuple[float, np.ndarray, np.ndarray]:
     """The log evidence, the weights and the scales."""
     size = problem.inputs.shape[1]
     kind, identity = np.eye(3), np.eye(size)
@@ -50,7 +50,7 @@ def _ours(problem: _Problem) -> tuple[float, np.ndarray, np.ndarray]:
     return posterior.log_evidence, posterior.weights(), np.exp(log_scales)
 
 
-def _for_psytrack(problem: _Problem, scales: np.ndarray | None = None) -> tuple[dict, dict, dict]:
+def for_psytrack(problem: Problem, scales: np.ndarray | None = None) -> tuple[dict, dict, dict]:
     size = problem.inputs.shape[1]
     data = {
         "y": problem.choice.astype(int) + 1,
@@ -65,17 +65,17 @@ def _for_psytrack(problem: _Problem, scales: np.ndarray | None = None) -> tuple[
     return data, {"sigInit": _FIRST_SD, **sds}, {"all": size}
 
 
-def _race(name: str, problem: _Problem) -> Match:
+def _race(name: str, problem: Problem) -> Match:
     _ours(problem)  # it may compile
     ours, (evidence, weights, scales) = timed(lambda: _ours(problem), clock=process_time)
     searched = ["sigma", "sigDay"] if problem.own_scales else ["sigma"]
     took, found = timed(
-        lambda: psytrack.hyperOpt(*_for_psytrack(problem), searched, hess_calc=None),
+        lambda: psytrack.hyperOpt(*for_psytrack(problem), searched, hess_calc=None),
         0,
         process_time,
     )
     # At our scales PsyTrack must find our weights and our evidence, or the models differ.
-    their_weights, _, their_evidence, _ = getMAP(*_for_psytrack(problem, scales))
+    their_weights, _, their_evidence, _ = getMAP(*for_psytrack(problem, scales))
     np.testing.assert_allclose(weights, their_weights.reshape(-1, len(weights)).T, atol=1e-3)
     np.testing.assert_allclose(evidence, their_evidence, atol=1e-3)
     assert evidence >= found[1] - 1e-3
@@ -88,21 +88,26 @@ def _read(preset: str) -> pd.DataFrame:
     return Config.from_files([WORKFLOW / "config" / f"{preset}.yaml"], {}).data.read().trials
 
 
-def _person() -> _Problem:
+def _person() -> Problem:
     own = _read("keung2019-sample").query("participant == '1' and trial <= 600")
     inputs = np.column_stack([evidence_matrix(own), np.ones(len(own))])
-    return _Problem(inputs, own["choice"].to_numpy(), np.array([0]), own_scales=False)
+    return Problem(inputs, own["choice"].to_numpy(), np.array([0]), own_scales=False)
 
 
-def _mouse(trials: int) -> tuple[str, _Problem]:
-    """The first mouse that has enough trials: contrast, bias, last choice and last answer."""
+def _mouse(trials: int) -> tuple[str, Problem]:
+    """The first mouse that has enough trials."""
     mice = _read("psytrax-mice").groupby("participant")
     name, own = next((name, own[:trials]) for name, own in mice if len(own) >= _MOUSE_TRIALS)
+    return name, mouse_problem(own)
+
+
+def mouse_problem(own: pd.DataFrame) -> Problem:
+    """The inputs are the contrast, a bias, the last choice and the last correct side."""
     starts = session_starts(own)
     history = np.roll(np.nan_to_num(2 * own[["choice", "target"]].to_numpy() - 1), 1, axis=0)
     history[starts] = 0
     inputs = np.column_stack([own["x1"], np.ones(len(own)), history])
-    return name, _Problem(inputs, own["choice"].to_numpy(), starts, own_scales=True)
+    return Problem(inputs, own["choice"].fillna(0).to_numpy(), starts, own_scales=True)
 
 
 def trajectory_fit(quick: bool) -> Iterator[Match]:

@@ -1,12 +1,21 @@
-"""Simulated cohorts whose weights on every trial are known."""
+"""Simulated cohorts whose weights on every trial are known.
+
+python tests/known_weights.py measures how often the bands of trajectories cover them.
+"""
+
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
 
 from evidence_learning import Study
+from evidence_learning.simulation import subjects as who
+from evidence_learning.simulation import tasks as on
 from evidence_learning.simulation.cohort import cohort_table, simulate_with_weights
 from evidence_learning.simulation.settings import CohortSettings
 from evidence_learning.simulation.tasks import Outcome
+
+CUES = {"design": {"evidence": "cues"}}
 
 
 def walkers(seed, people, trials, samples, *, step=0.03):
@@ -46,3 +55,24 @@ def covered(table, weights, **options):
     found = found[found["term"].str.fullmatch(r"x\d+")]
     low, high = (found[end].to_numpy().reshape(weights.shape) for end in ("low", "high"))
     return (low <= weights) & (weights <= high), high - low
+
+
+COHORTS = {
+    "walks of 4 weights": (partial(walkers, samples=4), {}),
+    "walks of 1 weight": (partial(walkers, samples=1), {}),
+    "gated learners": (partial(gated_learners, samples=20), {}),
+    "delta learners": (partial(subjects, who.DeltaLearner, on.Task), {}),
+    "cue learners": (partial(subjects, who.NaiveLearner, on.UnequalCues), CUES),
+    "cue learners, undeclared": (partial(subjects, who.NaiveLearner, on.UnequalCues), {}),
+}
+
+if __name__ == "__main__":
+    for kind, (simulate, options) in COHORTS.items():
+        for people, cohorts in [(16, 10), (1, 40)]:
+            inside = np.array(
+                [covered(*simulate(1000 + n, people, 600), **options)[0] for n in range(cohorts)]
+            )
+            print(
+                f"{kind}, {cohorts} cohorts of {people}: {inside.mean():.1%}. In the worst cohort "
+                f"{inside.mean((1, 2, 3)).min():.1%}. On trials 1-30 {inside[:, :, :30].mean():.1%}"
+            )

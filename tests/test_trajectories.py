@@ -1,11 +1,9 @@
 """Each participant's weights over trials: their values, their bands and their pages."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
-from known_weights import covered, gated_learners, subjects, walkers
+from known_weights import COHORTS, CUES, covered, walkers
 from pypdf import PdfReader
 from scipy.special import expit, ndtr
 from sklearn.linear_model import LogisticRegression
@@ -15,12 +13,8 @@ from evidence_learning import Study
 from evidence_learning.analysis.measures.trajectories import trajectories
 from evidence_learning.models.walk_prior import WalkPrior
 from evidence_learning.plots.trajectories import draw_trajectories
-from evidence_learning.simulation import subjects as who
-from evidence_learning.simulation import tasks as on
 from evidence_learning.storage import write_parquet
 from evidence_learning.theory.logistic_slope import logistic_slope
-
-CUES = {"design": {"evidence": "cues"}}
 
 
 def followed(table, **options):
@@ -31,18 +25,9 @@ def wide(found, column="weight"):
     return found.pivot(index=["participant", "trial"], columns="term", values=column)
 
 
-@pytest.mark.parametrize(
-    ("simulate", "options"),
-    [
-        (partial(walkers, samples=4), {}),
-        (partial(walkers, samples=1), {}),
-        (partial(gated_learners, samples=20), {}),
-        (partial(subjects, who.DeltaLearner, on.Task), {}),
-        (partial(subjects, who.NaiveLearner, on.UnequalCues), CUES),
-        (partial(subjects, who.NaiveLearner, on.UnequalCues), {}),
-    ],
-)
-def test_bands_cover_the_true_weights(simulate, options):
+@pytest.mark.parametrize("kind", COHORTS)
+def test_bands_cover_the_true_weights(kind):
+    simulate, options = COHORTS[kind]
     table, weights = simulate(100, 16, 500)
     inside, widths = covered(table, weights, **options)
     assert inside.mean() >= 0.9

@@ -187,7 +187,8 @@ def loops(size: int) -> Loops:
                 for part in range(parts):
                     sums_v[kind, i, part] += own * v_v[part]
 
-    return Loops(*map(compiled, (filter_covariance, solve, smooth_covariance, sum_outer_products)))
+    passes: list[Callable] = [filter_covariance, solve, smooth_covariance, sum_outer_products]
+    return Loops(*map(compiled, passes))
 
 
 @compiled

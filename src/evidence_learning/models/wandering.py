@@ -71,9 +71,9 @@ class Wandering:
 
     def split(self, course: Tensor) -> Values:
         """The `course_parameters`, from one array [1 + cosine, input]."""
-        bias = self.dataset.samples
-        places = [slice(bias), bias, slice(bias + 1, None, 2), slice(bias + 2, None, 2)]
-        return {x: course[:, at] for x, at in zip(self.course_parameters(), places, strict=True)}
+        weights, sides = course.tensor_split([self.dataset.samples], dim=1)
+        parts = (weights, sides[:, 0], sides[:, 1::2], sides[:, 2::2])
+        return dict(zip(self.course_parameters(), parts, strict=True))
 
     def join(self, values: Values) -> Tensor:
         """The reverse of `split`."""

@@ -89,7 +89,8 @@ def participant_page(rows: pd.DataFrame, own: pd.DataFrame, dataset: Dataset) ->
 def _stacked_axes(count: int) -> tuple[Figure, list[Axes]]:
     """Fixed margins, as an automatic layout would take most of each page's time."""
     height = count * _PANEL_HEIGHT + 2 * _MARGIN
-    figure = Figure((PAGE_WIDTH, height), layout="none")
+    figure = Figure((PAGE_WIDTH, height))
+    figure.set_layout_engine("none")
     margins = {"left": 0.11, "right": 0.8, "bottom": _MARGIN / height, "top": 1 - _MARGIN / height}
     return figure, list(figure.subplots(count, sharex=True, gridspec_kw=margins))
 

@@ -88,8 +88,8 @@ class _Search:
         status = Status.CONVERGED if found.converged else Status.STALLED
         values = {x: value.detach() for x, value in self._loss.values(self._position, 0).items()}
         values |= self._own_walks(values, found._replace(position=self._log_scales))
-        rows = self._loss.rows
-        return Solution(self._case, values, *(torch.full_like(rows, x) for x in (status, steps)))
+        everyone = torch.ones_like(self._loss.rows)
+        return Solution(self._case, values, status.value * everyone, steps * everyone)
 
     def _choose_course(self) -> tuple[Course, NDArray]:
         """From the evidence's curvature at this point. Also the errors of the walks' scales."""
