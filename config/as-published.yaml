@@ -1,9 +1,10 @@
-# The paper's own analysis: its five models, no priors, no added side bias, rates and decays of
-# either sign, and either response rewarded on a tie. Give it after another config. It writes to
-# results/<study>-as-published.
+# The paper's own analysis: its five models, no priors or pooling, no added side bias, rates and
+# decays of either sign, and either response rewarded on a tie. Give it after another config. It
+# writes to results/<study>-as-published.
 version: 1
 variant: as-published
 models: [lr, dn, ddm, d_gbml, n_gbml]
+pooling: false
 cleaning:
   ties: rewarded
 model_settings:

@@ -22,3 +22,4 @@ with job(snakemake):
         simulated=dataset.simulated,
     )
     write_csv(tables.parameters, snakemake.output.parameters_csv, simulated=dataset.simulated)
+    write_csv(tables.population, snakemake.output.population_csv, simulated=dataset.simulated)

@@ -58,6 +58,8 @@ class Config(Settings, coerce_numbers_to_str=True):
     taken from the first. `[]` gives only the verdicts that need no model."""
     model_settings: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     """Each model's own settings, under its name."""
+    pooling: bool = True
+    """The default for each model's own `pooling`."""
     data: DataSettings = DataSettings()
     design: Design = Design()
     simulation: CohortSettings = CohortSettings()
@@ -110,7 +112,10 @@ class Config(Settings, coerce_numbers_to_str=True):
 
     def build(self, model: str, dataset: Dataset) -> Model:
         """One of the models, with its settings, ready to be fitted."""
-        return build_model(self.entry(model), self.model_settings.get(model), dataset, self.seed)
+        return build_model(self.entry(model), self._settings_of(model), dataset, self.seed)
+
+    def _settings_of(self, model: str) -> dict[str, Any]:
+        return {"pooling": self.pooling} | (self.model_settings.get(model) or {})
 
     @property
     def name(self) -> str:
@@ -138,7 +143,7 @@ class Config(Settings, coerce_numbers_to_str=True):
         for section in ("simulation", "theory", "recovery"):
             settings |= {f"{section}.{key}": value for key, value in settings[section].items()}
         for name in dict.fromkeys([*self.entries, *model_names()]):
-            own = model_settings(self.entry(name), self.model_settings.get(name))
+            own = model_settings(self.entry(name), self._settings_of(name))
             settings[f"model.{name}"] = {
                 "entry": self.entry(name),
                 "settings": own.model_dump(mode="json"),

@@ -10,7 +10,7 @@ rule refit_groups:
     conda:
         ENVIRONMENT
     resources:
-        **FIT_NEEDS,
+        **fit_needs(),
     params:
         recipe=model_recipe("refit_groups"),
     message:

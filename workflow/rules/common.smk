@@ -9,7 +9,6 @@ from evidence_learning.fitting.plan import job_ranges
 from evidence_learning.fitting.tables import FitTables
 from evidence_learning.lineup import Lineup
 from evidence_learning.locations import WORKFLOW
-from evidence_learning.models.registry import model_type
 from evidence_learning.recovery.plan import cohort_jobs
 
 with plain_errors("Error in the config:\n"):

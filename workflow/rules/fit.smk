@@ -17,7 +17,7 @@ rule inner:
     conda:
         ENVIRONMENT
     resources:
-        **FIT_NEEDS,
+        **fit_needs("inner"),
     params:
         recipe=model_recipe("inner"),
     message:
@@ -58,7 +58,7 @@ rule refit:
     conda:
         ENVIRONMENT
     resources:
-        **FIT_NEEDS,
+        **fit_needs("refit"),
     params:
         recipe=model_recipe("refit"),
     message:
@@ -75,6 +75,7 @@ rule gather:
         **{table: AREA_FITS / f"{table}.parquet" for table in FIT_TABLES},
         participants=AREA_FITS / "participants.csv",
         parameters_csv=AREA_FITS / "parameters.csv",
+        population_csv=AREA_FITS / "population.csv",
     log:
         AREA_LOGS / "gather.log",
     priority: 1

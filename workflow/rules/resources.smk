@@ -1,4 +1,6 @@
 # What jobs ask of a cluster. A run on one machine ignores all but the device.
+from functools import partial
+
 from evidence_learning.fitting.plan import job_slices
 
 # One core's seconds for each value of evidence in a job, at the slowest model or analysis.
@@ -28,12 +30,11 @@ def needs(size, seconds_per_value, gpu=False):
     return {name: value for name, value in wanted.items() if value}
 
 
-def study_size(wildcards, input):
+def study_size(wildcards, input, stage=None):
     dataset = Dataset.load(input.dataset)
     people = dataset.participants
-    if wildcards.get("job"):
-        pooled = model_type(CONFIG.entry(wildcards.model)).pooled
-        people = people[job_slices(wildcards.job, pooled=pooled)[0]]
+    if stage:
+        people = people[job_slices(CONFIG.build(wildcards.model, dataset), stage, wildcards.job)[0]]
     return len(people) * dataset.most_trials * (dataset.samples + TRIAL_OVERHEAD), 1
 
 
@@ -48,9 +49,12 @@ def network_size(wildcards, input):
     return 0, 0
 
 
-FIT_NEEDS = needs(study_size, FIT_SECONDS, gpu=CONFIG.fit.device == "cuda")
-# As a resource, the device is no reason to refit.
-FIT_NEEDS["device"] = CONFIG.fit.device
+def fit_needs(stage=None):
+    size, device = partial(study_size, stage=stage), CONFIG.fit.device
+    # As a resource, the device is no reason to refit.
+    return needs(size, FIT_SECONDS, gpu=device == "cuda") | {"device": device}
+
+
 ANALYSIS_NEEDS = needs(study_size, ANALYSIS_SECONDS)
 RECOVERY_NEEDS = needs(cohort_size, ANALYSIS_SECONDS)
 NETWORK_NEEDS = needs(network_size, 0)

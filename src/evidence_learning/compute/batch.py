@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import cached_property, partial
@@ -176,21 +177,22 @@ def batch_values(device_type: str) -> int:
     return _CPU_BATCH_VALUES if device_type == "cpu" else _GPU_BATCH_VALUES
 
 
-def chunks(sequences: Sequences, rows: int, *, by_sample: bool) -> Iterator[slice]:
+def chunks(
+    sequences: Sequences, rows: int, *, by_sample: bool, most: int = sys.maxsize
+) -> Iterator[slice]:
     """Slices that split rows into batches of bounded size. `by_sample` is `holds_samples`."""
     _, trials, samples = sequences.evidence.shape
-    size = batch_values(sequences.device.type) // (
-        trials * (samples if by_sample else _TRIAL_VALUES)
-    )
+    values = trials * (samples if by_sample else _TRIAL_VALUES)
+    size = min(batch_values(sequences.device.type) // values, most)
     size = size - size % _WHOLE_LANES or (max(size, 1) if by_sample else _WHOLE_LANES)
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
 def everyone_in_batches(
-    sequences: Sequences, visible: int, *, by_sample: bool
+    sequences: Sequences, visible: int, *, by_sample: bool, most: int = sys.maxsize
 ) -> Iterator[tuple[slice, Batch]]:
     """Each participant once. What these batches work out from the stimuli is kept for next time."""
     rows = torch.arange(len(sequences.participants))
-    for chunk in chunks(sequences, len(rows), by_sample=by_sample):
+    for chunk in chunks(sequences, len(rows), by_sample=by_sample, most=most):
         cache = sequences.stimulus_cache.get((Batch, chunk.start, chunk.stop), Cache)
         yield chunk, Batch(sequences, rows[chunk], visible, cache)

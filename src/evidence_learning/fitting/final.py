@@ -13,6 +13,8 @@ from evidence_learning.fitting.likelihood import choice_nll, evaluate
 from evidence_learning.fitting.optimisers.separate import parameter_spread
 from evidence_learning.fitting.parameter_table import parameter_table
 from evidence_learning.fitting.plan import outer_training
+from evidence_learning.fitting.pooling.estimation import pool
+from evidence_learning.fitting.pooling.table import population_table
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.fitting.simulate import RUNS, simulate_choices
 from evidence_learning.fitting.solution import Case, Solution, Status
@@ -30,8 +32,8 @@ def final_fits(
     """Fit the named folds with what the inner folds chose for each."""
     cases = [chosen_case(model, selection, fold) for fold in folds]
     parts = [
-        _tables(model, sequences, solution, fold)
-        for fold, solution in zip(folds, solve(model, sequences, cases), strict=True)
+        _tables(model, sequences, alone, fold)
+        for fold, alone in zip(folds, solve(model, sequences, cases), strict=True)
     ]
     return FitTables.join(parts, sequences.participants)
 
@@ -50,7 +52,11 @@ def chosen_case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
     return Case(train, strength, (stop,), last, unordered)
 
 
-def _tables(model: Model, sequences: Sequences, solution: Solution, fold: str) -> FitTables:
+def _tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> FitTables:
+    pooling = pool(model, sequences, alone)
+    if pooling and fold == ALL_TRIALS:
+        pooling.correct_for_skew()
+    solution = pooling.solution() if pooling else alone
     logits, status = predict(model, solution, sequences, EVERY_FOLD)
     usable = status != Status.FAILED
     train = solution.case.train
@@ -90,12 +96,16 @@ def _tables(model: Model, sequences: Sequences, solution: Solution, fold: str) -
         choices = ((runs + 1) / 2).where(runs != 0, torch.nan).float().numpy()
         columns = pd.DataFrame(choices, columns=sample_names(RUNS, "run"))
         simulations = pd.concat([_trial_index(sequences, kept), columns], axis=1)
-    wants_intervals = fold == ALL_TRIALS and not model.pooled
-    spread = parameter_spread(model, sequences, solution) if wants_intervals else {}
+    spread, population = {}, pd.DataFrame()
+    if fold == ALL_TRIALS and not model.pooled:
+        spread = parameter_spread(model, sequences, solution, pooling.prior if pooling else None)
+        population = population_table(model, pooling) if pooling else population
     parameters = parameter_table(model, sequences, solution, usable, spread)
     parameters.insert(1, "model", model.name)
     parameters.insert(2, "fold", fold)
-    return FitTables(pd.DataFrame(fits), parameters, predictions, weights, simulations)
+    if pooling:
+        parameters["alone"] = parameter_table(model, sequences, alone, usable, {})["value"]
+    return FitTables(pd.DataFrame(fits), parameters, predictions, weights, simulations, population)
 
 
 def _trial_index(sequences: Sequences, chosen: Tensor) -> pd.DataFrame:

@@ -44,7 +44,7 @@ def parameter_table(
             )
             for tail in (0.025, 0.975)
         )
-        unit, elements = _unit_and_elements(name, parameter, model.dataset, name not in declared)
+        unit, elements = unit_and_elements(name, parameter, model.dataset, name not in declared)
         prior_variance = _prior_variance(parameter) if name in spread else sd
         data_share = (1 - sd**2 / prior_variance).clamp(min=0)
         columns = {
@@ -68,7 +68,7 @@ def parameter_table(
     return pd.concat(tables, ignore_index=True)
 
 
-def _unit_and_elements(
+def unit_and_elements(
     name: str, parameter: Parameter, dataset: Dataset, derived: bool = False
 ) -> tuple[Tensor | float, list[str]]:
     """What turns a fitted value into the user's units, and the name of each of its elements."""
@@ -94,6 +94,6 @@ def values_from_table(model: Model, table: pd.DataFrame) -> Values:
         name: torch.tensor(table.loc[table["parameter"] == name, "value"].to_numpy()).reshape(
             -1, *p.shape
         )
-        / _unit_and_elements(name, p, model.dataset)[0]
+        / unit_and_elements(name, p, model.dataset)[0]
         for name, p in model.parameters(0.0).items()
     }

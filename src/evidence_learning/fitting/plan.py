@@ -73,17 +73,25 @@ def fits_side_by_side(dataset: Dataset, device_type: str) -> int:
     return max(1, min(batch_values(device_type) // values, most))
 
 
+def needs_everyone(model: Model, stage: str) -> bool:
+    """Whether each job of the stage holds all participants, and so some of the fits."""
+    return model.pooled or (stage != "inner" and model.has_population)
+
+
 def job_ranges(model: Model, stage: str, settings: FitSettings) -> list[str]:
-    """The jobs of a stage, as ranges like `1-48`: of fits if pooled, otherwise of participants."""
+    """The jobs of a stage, as ranges like `1-48` of fits or of participants."""
     fits = len(inner_cases(model) if stage == "inner" else fold_names(model.dataset))
-    if model.pooled or not fits:
+    people = len(model.dataset.participants)
+    if needs_everyone(model, stage) or not fits:
         # Fits that share their steps stay in one job, so that the split changes no result.
         group = fits_side_by_side(model.dataset, "cpu") if stage == "inner" and model.stops() else 1
         total, size = fits, -(-settings.pooled_fits_per_job // group) * group
+        if not model.pooled:  # as much work as a shard of participants
+            size = max(1, fits * settings.shard_size // people)
         if stage != "inner":
             size = min(size, max(1, _TRIALS_OF_RESULTS // model.dataset.trials))
     else:
-        total, size = len(model.dataset.participants), settings.shard_size
+        total, size = people, settings.shard_size
     return ranges(total, size)
 
 
@@ -92,8 +100,8 @@ def ranges(total: int, size: int) -> list[str]:
     return [f"{start + 1}-{min(start + size, total)}" for start in range(0, total, size)]
 
 
-def job_slices(job_range: str, *, pooled: bool) -> tuple[slice, slice]:
+def job_slices(model: Model, stage: str, job_range: str) -> tuple[slice, slice]:
     """The participants and the fits of one job."""
     first, last = map(int, job_range.split("-"))
     own, everything = slice(first - 1, last), slice(None)
-    return (everything, own) if pooled else (own, everything)
+    return (everything, own) if needs_everyone(model, stage) else (own, everything)

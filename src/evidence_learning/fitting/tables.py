@@ -21,13 +21,16 @@ class FitTables:
     fits: pd.DataFrame
     """For each participant and fold: the prior strength, the training NLL and how it ended."""
     parameters: pd.DataFrame
-    """One row per element. A shared parameter has an empty `participant`."""
+    """One row per element. A shared parameter has an empty `participant`. With pooling, `alone`
+    has the value from that participant's trials alone."""
     predictions: pd.DataFrame
     """Held-out probabilities of choice 1. Empty for the fit on all trials."""
     weights: pd.DataFrame
     """The weights before each trial, from the fit on all trials. Empty if they do not change."""
     simulations: pd.DataFrame
     """Choices `run1`, `run2`, ... simulated from the fit on all trials, on the same stimuli."""
+    population: pd.DataFrame
+    """The group's mean and spread of each element, from all trials. Empty without pooling."""
 
     @classmethod
     def join(cls, parts: Iterable[Self], participants: list[str]) -> Self:
@@ -37,7 +40,7 @@ class FitTables:
         for tables in zip(*(vars(part).values() for part in parts), strict=True):
             filled = [table for table in tables if len(table)]
             table = pd.concat(filled) if filled else pd.DataFrame()
-            if filled:
+            if "participant" in table:
                 within = table["trial" if "trial" in table else "fold"].rank(method="dense")
                 order = np.lexsort([within, table["participant"].map(rank)])
                 # The table of weights is large, and is mostly in order already.
@@ -81,4 +84,6 @@ def by_participant(parameters: pd.DataFrame) -> pd.DataFrame:
             columns |= {f"{name}_low": own["low"], f"{name}_high": own["high"]}
         if has_interval or own["at_bound"].any():
             columns[f"{name}_at_bound"] = own["at_bound"]
+        if "alone" in own:
+            columns[f"{name}_alone"] = own["alone"]
     return pd.DataFrame(columns, everyone).reset_index()

@@ -16,10 +16,11 @@ from evidence_learning.data.dataset import Dataset
 from evidence_learning.settings import Settings
 
 Values = dict[str, Tensor]
+"""Parameter values by name: [row, *shape], or just [*shape] if the parameter is shared."""
 
 REGRESSOR_WEIGHTS = "regressor_weights"
 _REGRESSOR_SD = 2.0
-"""Parameter values by name: [row, *shape], or just [*shape] if the parameter is shared."""
+_FEWEST_FOR_POOLING = 5
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class ModelSettings(Settings):
 
     prior_strengths: list[NonNegativeFloat] = Field(default=[1.0], min_length=1)
     """Strengths of the prior, among which the inner folds choose. 0 turns the prior off."""
+    pooling: bool = True
+    """Give the parameters a group mean and spread, if there are five participants or more."""
 
     def unordered_strengths(self) -> list[float]:
         """Those to try with the prior of cues too, where the design does not say which suits."""
@@ -149,6 +152,15 @@ class Model(ABC):
     def overrides(self, method: str) -> bool:
         """Whether the model has its own form of one of the optional methods."""
         return getattr(type(self), method) is not getattr(Model, method)
+
+    @property
+    def has_population(self) -> bool:
+        """Whether its final fits give a per-participant model a group mean and spread.
+
+        That distribution is a prior, so there is none where the settings turn priors off.
+        """
+        wanted = self.settings.pooling and any(self.settings.prior_strengths)
+        return wanted and not self.pooled and len(self.dataset.participants) >= _FEWEST_FOR_POOLING
 
     @cached_property
     def shared_names(self) -> set[str]:

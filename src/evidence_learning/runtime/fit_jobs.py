@@ -42,7 +42,7 @@ def load_job(snakemake: Any, work: Work) -> FitJob:
     """The share of a stage that the job's wildcards name, with its model checked."""
     model = load_model(snakemake.wildcards.model, snakemake.input.dataset, work.settings)
     dataset = model.dataset
-    participants, fits = job_slices(snakemake.wildcards.job, pooled=model.pooled)
+    participants, fits = job_slices(model, snakemake.rule, snakemake.wildcards.job)
     trials = pd.read_parquet(
         snakemake.input.trials, filters=[("participant", "in", dataset.participants[participants])]
     )

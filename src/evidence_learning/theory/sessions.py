@@ -50,7 +50,7 @@ def session_estimates(trials: pd.DataFrame, dataset: Dataset, lapses: pd.Series)
             columns=["participant", "trial", "parameter", "value", "low", "high", "data_share"]
         )
 
-    model = _SessionFunction("sessions", ModelSettings(), dataset, seed=0)
+    model = _SessionFunction("sessions", ModelSettings(pooling=False), dataset, seed=0)
     model.lapses = torch.tensor(lapses[sessions["participant"]].to_numpy())
     sequences = Sequences.from_trials(trials.assign(participant=trials["key"]), dataset)
     tables = final_fits(model, sequences, pd.DataFrame(), [ALL_TRIALS])

@@ -106,7 +106,9 @@ def parameter_values(parameters: pd.DataFrame, dataset: Dataset) -> Measured:
     whole = named | (rows["element"] == "") | (rows["parameter"] == REGRESSOR_WEIGHTS)
     rows = rows[whole & (rows["participant"] != "")]
     name = rows["model"] + "." + rows["name"].mask(rows["log_scale"], "log_" + rows["name"])
-    value = rows["value"].mask(rows["log_scale"], np.log(rows["value"].clip(lower=1e-300)))
+    # Pooled values are drawn toward everyone's mean, and would understate any difference.
+    value = rows.get("alone", rows["value"]).fillna(rows["value"])
+    value = value.mask(rows["log_scale"], np.log(value.clip(lower=1e-300)))
     values = value.set_axis(pd.MultiIndex.from_arrays([rows["participant"], name])).unstack()
     return Measured(
         values.reindex(index=dataset.participants, columns=name.unique()), pd.DataFrame()

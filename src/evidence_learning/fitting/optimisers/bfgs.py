@@ -48,6 +48,7 @@ def minimise(
     starts: int = 1,
     on_step: Callable[[int], None] = lambda finished: None,
     rough: Objective | None = None,
+    tolerance: float = _TOLERANCE,
 ) -> Minimum:
     """The best minimum of each problem. `curvature` is a positive definite guess at the Hessians.
 
@@ -67,7 +68,7 @@ def minimise(
         active = active[(result.status >= 0) & (ended <= lowest + _ROUGH_MARGIN)]
         result.status[:], result.value[:] = -1, torch.inf
         on_step(-len(active))
-    _search(objective, active, _TOLERANCE, *state)
+    _search(objective, active, tolerance, *state)
     return _best(result, starts)
 
 

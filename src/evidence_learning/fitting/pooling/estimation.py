@@ -1,0 +1,131 @@
+"""Laplace EM: the group is estimated from its participants, who are then refitted under it.
+
+Each round replaces every participant's likelihood by a Gaussian at their current peak, as in
+Lindstrom and Bates (1990). Only the case's training trials enter, and no label of any group does.
+"""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from evidence_learning.compute.sequences import Sequences
+from evidence_learning.fitting.optimisers.bfgs import Objective, minimise
+from evidence_learning.fitting.optimisers.separate import Posteriors
+from evidence_learning.fitting.optimisers.vector import Prior, Vector
+from evidence_learning.fitting.pooling.approximation import gaussian_likelihoods, skew
+from evidence_learning.fitting.pooling.population import Likelihoods, Population
+from evidence_learning.fitting.solution import Solution, Status
+from evidence_learning.models.interface import Model
+
+_MOST_ROUNDS, _MOST_SKEWS, _UPDATES_PER_ROUND = 12, 4, 8
+# The rounds end when the mean gains fewer nats than this, and no spread changes by this share.
+_LEAST_GAIN, _LEAST_CHANGE = 1.0, 0.2
+# Between rounds, a peak need only be found to within this many nats.
+_NEAR_PEAK = 1e-2
+_SHARES_OF_STEP = (1, 1 / 4)
+# The skew is measured within a spread of the mean, and is trusted to move it by this many.
+_FURTHEST_SKEW = 1.5
+
+
+class Pooling:
+    """The group's distribution for one case, found from everyone's separate fits."""
+
+    def __init__(self, model: Model, sequences: Sequences, alone: Solution) -> None:
+        self._model, self._sequences, self._alone = model, sequences, alone
+        self._vector = Vector(alone.case.parameters(model))
+        self._position, self._usable = (
+            self._vector.position(alone.values),
+            alone.status != Status.FAILED,
+        )
+        self.population = Population.before_data(self._vector)
+        self.settled = any(self._round() for _ in range(_MOST_ROUNDS))
+
+    def _round(self) -> bool:
+        """Whether it changed little."""
+        before, self.likelihoods = self.population, self._likelihoods()
+        proposal = _best(before, self.likelihoods)
+        self.population = replace(proposal, mean=before.mean)
+        self._position, loss = self._refit(self.population)
+        gain = 0.0
+        # Where parameters trade off along a curved ridge, a full step of the mean can leave it.
+        for share in _SHARES_OF_STEP:
+            moved = replace(proposal, mean=before.mean.lerp(proposal.mean, share))
+            position, new_loss = self._refit(moved)
+            if new_loss < loss:
+                self.population, self._position, gain = moved, position, loss - new_loss
+                break
+        return gain < _LEAST_GAIN and proposal.spread_change(before) < _LEAST_CHANGE
+
+    def correct_for_skew(self) -> None:
+        """Move to the mean of the participants' values, from the mean of their peaks.
+
+        Predictions are made from the peaks, and have no need of this.
+        """
+        start = self.population
+        for _ in range(_MOST_SKEWS):
+            before, prior, plain = self.population, self.population.prior(), self._likelihoods()
+            objective = self._objective(prior, "rough_logits")
+            bend = skew(objective, self._vector, self._position, self._curvature(prior))
+            corrected = plain._replace(pull=plain.pull - bend[self._usable])
+            proposal = _best(before, corrected)
+            share = min(1.0, _FURTHEST_SKEW / max(proposal.mean_change(start), 1e-9))
+            self.population = replace(proposal, mean=start.mean.lerp(proposal.mean, share))
+            self.likelihoods, self._position = corrected, self._refit(self.population)[0]
+            if share < 1 or proposal.mean_change(before) < _LEAST_CHANGE / 2:
+                break
+
+    @property
+    def prior(self) -> Prior:
+        """For each participant's final fit."""
+        return self.population.prior(with_uncertain_mean=True)
+
+    def solution(self) -> Solution:
+        """Everyone's peak. Where there can be several, the group's mean is a second start."""
+        starts = [self._position, self.population.mean.expand_as(self._position)]
+        count = min(len(starts), len(self._model.starts()))
+        found = minimise(
+            self._objective(self.prior, "search_logits", count),
+            torch.stack(starts[:count], 1).flatten(0, 1),
+            self._curvature(self.prior).repeat_interleave(count, 0),
+            self._vector.lower,
+            self._vector.upper,
+            count,
+        )
+        values, steps = self._vector.values(found.position), self._alone.steps + found.steps
+        return replace(self._alone, values=values, status=found.status, steps=steps)
+
+    def _likelihoods(self) -> Likelihoods:
+        self._information, pull = gaussian_likelihoods(
+            self._model, self._sequences, self._vector, self._position, self._alone.case.train
+        )
+        return Likelihoods(self._information[self._usable], pull[self._usable])
+
+    def _refit(self, population: Population) -> tuple[Tensor, float]:
+        """Everyone's peak, and the negative log posterior of the peaks and the mean together."""
+        prior, vector = population.prior(), self._vector
+        search = (self._position, self._curvature(prior), vector.lower, vector.upper)
+        found = minimise(self._objective(prior, "rough_logits"), *search, tolerance=_NEAR_PEAK)
+        return found.position, float(found.value[self._usable].sum() + population.mean_penalty())
+
+    def _curvature(self, prior: Prior) -> Tensor:
+        # This keeps it invertible in elements that their bounds hold at one value.
+        held = torch.diag((self._vector.lower == self._vector.upper).double())
+        return self._information + prior.precision + held
+
+    def _objective(self, prior: Prior, method: str, starts: int = 1) -> Objective:
+        everyone = (self._model, self._sequences, self._alone.case)
+        return Posteriors.of_everyone(*everyone, prior, starts).objective(method)
+
+
+def _best(population: Population, likelihoods: Likelihoods) -> Population:
+    for _ in range(_UPDATES_PER_ROUND):
+        population = population.improved(likelihoods)
+    return population
+
+
+def pool(model: Model, sequences: Sequences, alone: Solution) -> Pooling | None:
+    """None if the model has no population, or nothing was fitted."""
+    fitted = any(p.lower < p.upper for p in alone.case.parameters(model).values())
+    usable = (alone.status != Status.FAILED).any()
+    return Pooling(model, sequences, alone) if model.has_population and fitted and usable else None

@@ -1,0 +1,153 @@
+"""How parameters vary between participants, given a Gaussian form of each one's likelihood.
+
+Participants' parameters are N(mean, spread^2), independently along each of a few directions. The
+directions are the parameters themselves or, for weights with a smoothing prior, its shapes: the
+mean weight, a tilt, a bump and so on. The mean has the model's own prior. A spread has the prior
+`spread exp(-spread^2 / (2 s^2))`, where s is the own prior's SD in that direction. That keeps it
+away from 0, which would force an unusual participant onto the mean (Chung et al. 2013).
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import torch
+from scipy.optimize import lsq_linear
+from torch import Tensor
+
+from evidence_learning.fitting.optimisers.vector import Prior, Vector
+
+# For a parameter without a prior, s is this many times its `scale`.
+_NO_PRIOR = 1e3
+# A spread is at least the first of these times the parameter's `scale`, and at most the second times s.
+_NARROWEST, _WIDEST = 1e-3, 5
+
+
+class Likelihoods(NamedTuple):
+    """Each participant's log likelihood is `pull . x - x' information x / 2`, plus a constant."""
+
+    information: Tensor
+    pull: Tensor
+
+    def rotated(self, directions: Tensor) -> "Likelihoods":
+        """The same, for the amounts of each of the directions (columns)."""
+        return Likelihoods(directions.T @ self.information @ directions, self.pull @ directions)
+
+
+@dataclass(frozen=True)
+class Population:
+    """`mean` and `mean_covariance` are over the vector's elements."""
+
+    vector: Vector
+    directions: Tensor
+    """[element, direction]. An element that its bounds hold at one value is in none."""
+    own_variance: Tensor
+    """s^2, for each direction."""
+    variance: Tensor
+    """Between participants, for each direction."""
+    mean: Tensor
+    mean_covariance: Tensor
+
+    @classmethod
+    def before_data(cls, vector: Vector) -> Self:
+        """As wide as the model's own prior."""
+        free = vector.lower < vector.upper
+        sizes = [len(block) for block in vector.blocks]
+        shapes = [
+            _directions(block, own)
+            for block, own in zip(vector.blocks, free.split(sizes), strict=True)
+        ]
+        directions = torch.block_diag(*shapes)
+        precision = (directions.T @ vector.prior.precision @ directions).diagonal()
+        variance = 1 / precision.maximum(1 / _along(directions, _NO_PRIOR * vector.scale))
+        mean = vector.prior.centre.clamp(vector.lower, vector.upper)
+        covariance = directions * variance @ directions.T
+        return cls(vector, directions, variance, variance, mean, covariance)
+
+    def prior(self, *, with_uncertain_mean: bool = False) -> Prior:
+        """For one participant."""
+        directions, covariance = self.directions, torch.diag(self.variance)
+        if with_uncertain_mean:
+            covariance += directions.T @ self.mean_covariance @ directions
+        return Prior(self.mean, directions @ _inverse(covariance) @ directions.T)
+
+    def mean_penalty(self) -> Tensor:
+        """The negative log prior of the mean."""
+        deviation = (self.mean - self.vector.prior.centre) @ self.directions
+        return (deviation**2 / self.own_variance).sum() / 2
+
+    def improved(self, likelihoods: Likelihoods) -> "Population":
+        """The best mean at these spreads, and one step of MacKay's iteration for the spreads."""
+        directions, variance = self.directions, self.variance
+        held = self.mean - directions @ (directions.T @ self.mean)
+        information, pull = likelihoods.rotated(directions)
+        own = _inverse(information + torch.diag(1 / variance))
+        # How far each participant's estimate follows their own data, and not the group.
+        follows = own @ information
+
+        centre = directions.T @ self.vector.prior.centre
+        precision = follows.sum(0) / variance[:, None] + torch.diag(1 / self.own_variance)
+        precision = (precision + precision.T) / 2
+        alone = (own @ pull[..., None])[..., 0]
+        covariance = _inverse(precision)
+        mean = covariance @ (alone.sum(0) / variance + centre / self.own_variance)
+        mean = self._within_bounds(mean, precision)
+
+        # A pull that everyone shares, as against a bound, is no difference between them.
+        deviations = alone - follows @ mean
+        scatter = ((deviations - deviations.mean(0)) ** 2).sum(0)
+        unknown = own.diagonal(0, 1, 2) + (follows @ covariance * follows).sum(2)
+        # The number of participants whose own value the data fix, in each direction.
+        measured = (1 - unknown / variance).sum(0).clamp(min=0)
+        wider = (scatter + variance) / (measured + variance / self.own_variance)
+        least = _along(directions, _NARROWEST * self.vector.scale).minimum(self.own_variance)
+        return Population(
+            self.vector,
+            directions,
+            self.own_variance,
+            wider.clamp(least, _WIDEST**2 * self.own_variance),
+            held + directions @ mean,
+            directions @ covariance @ directions.T,
+        )
+
+    def _within_bounds(self, mean: Tensor, precision: Tensor) -> Tensor:
+        """The closest mean, by the precision's measure, that the model's bounds allow."""
+        free = self.vector.lower < self.vector.upper
+        directions, scale = self.directions[free], self.vector.scale[free]
+        lower, upper = self.vector.lower[free], self.vector.upper[free]
+        if ((lower <= directions @ mean) & (directions @ mean <= upper)).all():
+            return mean
+        root = torch.linalg.cholesky(precision).T
+        design, wanted = (root @ directions.T * scale).numpy(), (root @ mean).numpy()
+        bounds = ((lower / scale).numpy(), (upper / scale).numpy())
+        return directions.T @ (
+            torch.from_numpy(lsq_linear(design, wanted, bounds, "bvls").x) * scale
+        )
+
+    def mean_change(self, other: "Population") -> float:
+        """The largest difference from another mean, in the other's spreads."""
+        return float(
+            ((self.mean - other.mean) @ self.directions / other.variance.sqrt()).abs().max()
+        )
+
+    def spread_change(self, other: "Population") -> float:
+        """The largest difference from another's spreads, as a share of a participant's prior SD."""
+        uncertainty = (self.directions.T @ self.mean_covariance @ self.directions).diagonal()
+        widened = self.variance.sqrt() - other.variance.sqrt()
+        return float((widened / (self.variance + uncertainty).sqrt()).abs().max())
+
+
+def _directions(precision: Tensor, free: Tensor) -> Tensor:
+    """Those in which a prior is independent. If it ties no elements together, they are its own."""
+    elements = torch.eye(len(precision), dtype=torch.float64)[:, free]
+    if torch.equal(precision, precision.diagonal().diag()):
+        return elements
+    return elements @ torch.linalg.eigh(precision[free][:, free]).eigenvectors
+
+
+def _along(directions: Tensor, sd: Tensor) -> Tensor:
+    """The variance in each direction, from independent elements' SDs."""
+    return sd**2 @ directions**2
+
+
+def _inverse(matrices: Tensor) -> Tensor:
+    return torch.cholesky_inverse(torch.linalg.cholesky(matrices))

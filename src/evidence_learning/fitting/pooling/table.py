@@ -1,0 +1,78 @@
+"""The group's mean and spread for each parameter, in the units of the user's evidence."""
+
+import pandas as pd
+import torch
+from scipy.special import chdtri, stdtrit
+from torch import Tensor
+
+from evidence_learning.fitting.optimisers.search_space import from_search, on_bound
+from evidence_learning.fitting.parameter_table import unit_and_elements
+from evidence_learning.fitting.pooling.estimation import Pooling
+from evidence_learning.models.interface import Model
+
+# The spreads at which the likelihood is worked out, as multiples of the one that the fit used.
+# Further out, the likelihoods' Gaussian forms no longer hold.
+_MULTIPLES = torch.linspace(0, 5, 501, dtype=torch.float64)
+
+
+def population_table(model: Model, pooling: Pooling) -> pd.DataFrame:
+    """One row per element, with 95% intervals. A log-scale spread is the SD of the logarithm."""
+    population, count = pooling.population, len(pooling.likelihoods.pull)
+    vector, mean = population.vector, population.mean
+    reach = stdtrit(count - 1, 0.975) * population.mean_covariance.diagonal().sqrt()
+    means = torch.stack([mean, mean - reach, mean + reach]).clamp(vector.lower, vector.upper)
+    at_bound = on_bound(mean, vector.lower, vector.upper, vector.scale)
+    by_name = map(vector.split, (means, _spreads(pooling), at_bound[None]))
+    tables = []
+    for (name, parameter), centre, spread, pressed in zip(
+        vector.parameters.items(), *(x.values() for x in by_name), strict=True
+    ):
+        unit, elements = unit_and_elements(name, parameter, model.dataset)
+        numbers = [*from_search(parameter, centre) * unit, *spread * (1 if parameter.log else unit)]
+        names = ["mean", "low", "high", "spread", "spread_low", "spread_high"]
+        table = {
+            "model": model.name,
+            "parameter": name,
+            "element": elements,
+            **{key: x.flatten().numpy() for key, x in zip(names, numbers, strict=True)},
+            "at_bound": pressed.flatten().numpy(),
+            "main": parameter.is_main,
+            "log_scale": parameter.log,
+        }
+        if parameter.lower < parameter.upper:
+            tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True).assign(
+        participants=count, converged=pooling.settled
+    )
+
+
+def _spreads(pooling: Pooling) -> Tensor:
+    """[3, element]: the SD between participants, and the ends of its profile-likelihood interval.
+
+    This is restricted maximum likelihood, without the prior that the fit puts on a spread, so that
+    it can be 0. An end that the data do not set is infinite, and an unknown spread is NaN.
+    """
+    population, directions = pooling.population, pooling.population.directions
+    information, pull = pooling.likelihoods.rotated(directions)
+    own = torch.linalg.inv(information + torch.diag(1 / population.variance))
+    gradient = pull - information @ (directions.T @ population.mean)
+    deviations = (directions @ own @ gradient[..., None])[..., 0]
+    posterior = (directions @ own * directions).sum(2)
+    used = directions**2 @ population.variance
+    columns = []
+    for deviation, variance, prior in zip(deviations.T, posterior.T, used, strict=True):
+        # What each participant's data alone say of this element: a precision and a pull.
+        precision, pulled = (1 / variance - 1 / prior).clamp(min=0), deviation / variance
+        tried = (_MULTIPLES**2 * prior)[:, None]
+        damping = 1 + tried * precision
+        weight, total = (precision / damping).sum(1), (pulled / damping).sum(1)
+        fit = (
+            (tried * pulled**2 / damping - damping.log()).sum(1) + total**2 / weight - weight.log()
+        )
+        if not fit.isfinite().all() or fit[-1] == fit.max():
+            columns.append(torch.full((3,), torch.nan, dtype=torch.float64))
+            continue
+        likely = _MULTIPLES[fit >= fit.max() - chdtri(1, 0.05)]
+        highest = likely[-1].where(likely[-1] < _MULTIPLES[-1], torch.inf)
+        columns.append(torch.stack([_MULTIPLES[fit.argmax()], likely[0], highest]) * prior.sqrt())
+    return torch.stack(columns, 1)
