@@ -18,7 +18,7 @@ from evidence_learning.fitting.optimisers.vector import Prior, Vector
 
 # For a parameter without a prior, s is this many times its `scale`.
 _NO_PRIOR = 1e3
-# A spread is at least the first of these times the parameter's `scale`, and at most the second times s.
+# The limits of a spread, as multiples of the parameter's `scale` and of s.
 _NARROWEST, _WIDEST = 1e-3, 5
 
 

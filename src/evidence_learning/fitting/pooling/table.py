@@ -22,7 +22,10 @@ def population_table(model: Model, pooling: Pooling) -> pd.DataFrame:
     reach = stdtrit(count - 1, 0.975) * population.mean_covariance.diagonal().sqrt()
     means = torch.stack([mean, mean - reach, mean + reach]).clamp(vector.lower, vector.upper)
     at_bound = on_bound(mean, vector.lower, vector.upper, vector.scale)
-    by_name = map(vector.split, (means, _spreads(pooling), at_bound[None]))
+    spreads = _spreads(pooling)
+    # Values between two bounds cannot spread further than this, so a wider Gaussian misfits them.
+    spreads = spreads.where(spreads[0] < (vector.upper - vector.lower) / 2, torch.nan)
+    by_name = map(vector.split, (means, spreads, at_bound[None]))
     tables = []
     for (name, parameter), centre, spread, pressed in zip(
         vector.parameters.items(), *(x.values() for x in by_name), strict=True
