@@ -15,6 +15,9 @@ from evidence_learning.errors import suggest
 from evidence_learning.settings import Settings
 
 
+_FOR_PUBLISHED = {"keep_rows", "drop_rows", "keep_columns", "accept", "feedback"}
+
+
 class Download(Settings):
     """A file with a fixed address and digest."""
 
@@ -50,7 +53,14 @@ class DataSettings(Layout):
             raise ValueError(
                 f"unknown data '{self.published}'. {suggest(self.published, PUBLISHED)}"
             )
+        changed = self.model_dump(include=set(Layout.model_fields), exclude_defaults=True)
+        if self._is_published and (idle := sorted(changed.keys() - _FOR_PUBLISHED)):
+            raise ValueError(f"'{idle[0]}' has no effect on published data. Remove it.")
         return self
+
+    @property
+    def _is_published(self) -> bool:
+        return bool(self.published) and not (self.path or self.download)
 
     @property
     def simulated(self) -> bool:
@@ -68,10 +78,10 @@ class DataSettings(Layout):
     def read(self) -> Recording:
         """The trials, under their credit."""
         files = self.files()
-        if self.published and not (self.path or self.download):
+        if self.published and self._is_published:
             table = PUBLISHED[self.published].read(files)
             # Both published tasks gave feedback on every trial.
-            chosen = self.model_dump(include={"keep_rows", "drop_rows", "keep_columns", "accept"})
+            chosen = self.model_dump(include=_FOR_PUBLISHED - {"feedback"})
             found = read_recording(table, Layout(feedback=self.feedback is not False, **chosen))
         else:
             found = read_recording(self.path or files[0], self)

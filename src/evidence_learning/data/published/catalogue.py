@@ -8,7 +8,7 @@ import pandas as pd
 
 from evidence_learning.data.published.osf import fetch_from_project
 from evidence_learning.data.published.psytrax import fetch_mice, read_mice
-from evidence_learning.data.readers.read import read_trials
+from evidence_learning.data.readers.formats import read_cells
 
 
 class Published(NamedTuple):
@@ -21,7 +21,7 @@ class Published(NamedTuple):
 PUBLISHED = {
     "keung2019": Published(
         lambda: [fetch_from_project("37yk8", "keung2019/regs.mat")],
-        lambda files: read_trials(files[0]),
+        lambda files: read_cells(files[0], ["choice"]),
     ),
     "psytrax-mice": Published(fetch_mice, read_mice),
 }

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from evidence_learning.data.published.download import cache_folder, download
-from evidence_learning.data.readers.read import read_trials
 from evidence_learning.errors import InputError
 
 _ADDRESS = (
@@ -55,7 +54,7 @@ def fetch_mice() -> list[Path]:
 
 
 def read_mice(files: list[Path]) -> pd.DataFrame:
-    """All the mice as a trial table."""
+    """All the mice as one table, under the standard names."""
     mice = []
     for file, (mouse, sha256) in zip(files, _SHA256.items(), strict=True):
         content = file.read_bytes()
@@ -71,4 +70,4 @@ def read_mice(files: list[Path]) -> pd.DataFrame:
             "x1": record["inputs"]["c"],
         }
         mice.append(pd.DataFrame(columns))
-    return read_trials(pd.concat(mice, ignore_index=True))
+    return pd.concat(mice, ignore_index=True)

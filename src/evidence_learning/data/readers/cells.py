@@ -18,6 +18,9 @@ from evidence_learning.data.readers.layout import BLANKS, plain_code
 from evidence_learning.data.readers.refusals import USE_PREPARE, MissingColumnError
 from evidence_learning.errors import InputError, suggest
 
+UNUSABLE = "unusable"
+"""The key in a frame's `attrs` under which a format's reader leaves `Cells.unusable`."""
+
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 _GROUPED = r"[+-]?[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+"
 
@@ -70,6 +73,8 @@ class Cells:
     decimal: str | None = None
     missing: Mapping[str, Sequence[object]] = field(default_factory=dict)
     """For some columns, further values that count as an empty cell."""
+    unusable: Mapping[str, str] = field(default_factory=dict)
+    """What else the file has that could not become a column, each with the reason."""
 
     def stop(self, problem: str) -> NoReturn:
         """Refuse the whole file."""
@@ -115,10 +120,13 @@ class Cells:
         if found := self.find(name):
             return found
         known = [column for column in self.frame.columns if column][:200]
+        for other, reason in self.unusable.items():
+            if plain_name(other) in (plain_name(name), plain_name(name).removesuffix("1")):
+                self.stop(f"'{other}' is {reason}. {USE_PREPARE}")
         raise MissingColumnError(
             f"{self.source}: there is no column '{name}'. Name yours in data.{setting}. "
             f"{suggest(name, known)} {USE_PREPARE}",
-            name,
+            f"it is very short, and has no column '{name}'",
         )
 
     def blank(self, column: str) -> NDArray[np.bool_]:

@@ -5,6 +5,7 @@ import io
 import re
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -58,11 +59,18 @@ def _find_header(path: Path, text: str, place: Place) -> _Header:
         raise NoTrialsError(f"{path} is empty from row {place.header_row} on.")
     if not candidates:
         raise csv.Error("its first line is too long")
-    # Titles and names have spaces too, so spaces part cells only where nothing else does.
-    parted = sum(len(own.names) > 2 for own in candidates if own.separator != " ")
-    if parted > sum(own.separator == " " and bool(own.names) for own in candidates) / 2:
-        candidates = [own for own in candidates if own.separator != " "]
-    return max(candidates, key=lambda own: header_score(own.names, place.wanted))
+    # Titles have spaces too, so spaces part the cells only of a row that is as wide as most are.
+    widths = [len(own.names) for own in candidates if own.separator == " " and own.names]
+    usual = mode(widths or [0])
+
+    def score(own: _Header) -> tuple[bool, bool, int]:
+        has_choice, names = header_score(own.names, place.wanted)
+        if own.separator == " ":
+            fits = usual > 1 and abs(len(own.names) - usual) <= 1
+            return has_choice and fits, False, names * fits
+        return has_choice, names > 1, names
+
+    return max(candidates, key=score)
 
 
 def _singly_spaced(text: str) -> str:

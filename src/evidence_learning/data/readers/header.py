@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from evidence_learning.data.readers.refusals import USE_PREPARE, NoTrialsError
+from evidence_learning.data.readers.refusals import USE_PREPARE
 from evidence_learning.errors import InputError, suggest
 
 SEARCHED_ROWS = 100
@@ -44,7 +44,7 @@ def table_of_trials(
             raise InputError(f"{path} has no {kind} '{declared}'. {suggest(declared, scores)}")
         return declared
     if not scores:
-        raise NoTrialsError(f"{path} holds no {kind}. {USE_PREPARE}")
+        raise InputError(f"{path} holds no {kind}. {USE_PREPARE}")
     # A table of trials has at least a choice and evidence beside it.
     rivals = [name for name, score in scores.items() if score >= (True, 2)]
     if len(rivals) > 1:

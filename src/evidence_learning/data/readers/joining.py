@@ -6,14 +6,13 @@ from statistics import median
 
 import pandas as pd
 
-from evidence_learning.data.columns import MARKS
-from evidence_learning.data.readers.cells import Cells
+from evidence_learning.data.readers.cells import UNUSABLE, Cells
 from evidence_learning.data.readers.files import data_files, file_labels, refuse_copied_files
 from evidence_learning.data.readers.formats import read_cells
-from evidence_learning.data.readers.layout import FILE_NAME, Layout
+from evidence_learning.data.readers.layout import FILE_NAME, Columns, Layout
 from evidence_learning.data.readers.prepare import load_prepare
 from evidence_learning.data.readers.records import numbered
-from evidence_learning.data.readers.refusals import MissingColumnError, NoTrialsError
+from evidence_learning.data.readers.refusals import MissingColumnError, UnusableFileError
 from evidence_learning.data.readers.rows import absent_participants, filled_rows
 from evidence_learning.data.readers.table import file_trials
 from evidence_learning.data.recording import Recording
@@ -41,7 +40,7 @@ def joined_trials(path: str | Path, layout: Layout) -> Recording:
     files, table_of = data_files(path), _reader(layout)
     is_glob = files != [Path(path).expanduser()]
     found: dict[Path, Recording] = {}
-    failed: dict[Path, InputError] = {}
+    failed: dict[Path, UnusableFileError] = {}
     rows, absent, skipped = {}, [], 0
     for file, label in zip(files, file_labels(files), strict=True):
         source, cells = f"{file}{f' as {layout.prepare} returns it' * bool(layout.prepare)}", None
@@ -51,18 +50,17 @@ def joined_trials(path: str | Path, layout: Layout) -> Recording:
             if rows[file]:
                 absent.append(absent_participants(cells, layout))
             found[file] = file_trials(cells, layout, one_of_many=is_glob)
-        except (NoTrialsError, MissingColumnError) as error:
+        except UnusableFileError as error:
             failed[file] = error.with_traceback(None)
             skipped += filled_rows(cells) if cells else 0
 
     usual_rows = median([rows[file] for file in found] or [0])
     left_out = {}
     for file, failure in sorted(failed.items(), key=lambda item: -rows.get(item[0], 0)):
-        lacking = failure.column if isinstance(failure, MissingColumnError) else ""
-        if not found or (lacking and rows[file] >= _ABANDONED_SHARE * usual_rows):
+        is_long = rows.get(file, 0) >= _ABANDONED_SHARE * usual_rows
+        if not found or (isinstance(failure, MissingColumnError) and is_long):
             raise failure
-        short = f"it is very short, and has no column '{lacking}'"
-        left_out[str(file)] = short if lacking else "it has no trials to read"
+        left_out[str(file)] = failure.reason
     _refuse_absent(absent)
     if "copies" not in layout.accept:
         refuse_copied_files([f for f in found if len(found[f].trials) >= _LEAST_COPIED_TRIALS])
@@ -82,9 +80,10 @@ def _reader(layout: Layout) -> Callable[[Path], pd.DataFrame]:
 
 
 def _cells(frame: pd.DataFrame, source: str, label: str, layout: Layout) -> Cells:
+    unusable = frame.attrs.get(UNUSABLE, {})
     if FILE_NAME not in frame:
         frame = pd.concat([frame, pd.Series(label, frame.index, name=FILE_NAME)], axis=1)
-    return Cells(frame, source, layout.decimal)
+    return Cells(frame, source, layout.decimal, unusable=unusable)
 
 
 def _refuse_absent(each_file: list[set[tuple[str, str]]]) -> None:
@@ -100,10 +99,10 @@ def _joined(files: list[Recording]) -> Recording:
     first = files[0].origin
     for _, own in files:
         for role in (first.columns.keys() ^ own.columns.keys()) - {"rt"}:
-            switch = "" if role in [*MARKS, "recorded_trial"] else f", or set data.columns.{role}"
+            switch = f", or set data.columns.{role} to false" * (role in Columns.model_fields)
             raise InputError(
                 f"Only one of {first.source} and {own.source} has a column for '{role}'. Give all "
-                f"the files the same columns{switch}{' to false' * bool(switch)}."
+                f"the files the same columns{switch}."
             )
     tables = {origin.source: trials for trials, origin in files}
     table = pd.concat(tables, names=["file"]).copy().reset_index("file").reset_index(drop=True)

@@ -10,14 +10,12 @@ import numpy as np
 import pandas as pd
 
 from evidence_learning.data.published.keung import KEUNG_FIELDS, keung_rows
-from evidence_learning.data.readers.cells import is_list
+from evidence_learning.data.readers.cells import UNUSABLE, is_list
 from evidence_learning.data.readers.header import Place, header_score, table_of_trials
 from evidence_learning.data.readers.refusals import USE_PREPARE
 from evidence_learning.errors import InputError
 
 Record = dict[str, Any]
-
-_SQUARE = "a square matrix, whose trials could be its rows or its columns"
 
 
 def read_matlab(path: Path, place: Place) -> pd.DataFrame:
@@ -95,7 +93,17 @@ def _trials(path: Path, record: Record, choice: str) -> pd.DataFrame:
     if isinstance(given, str):  # a character array, such as 'LRRL'
         columns[choice] = list(given)
     usable = {key: column for key, column in columns.items() if column is not None}
-    return pd.DataFrame(usable, index=range(1, count + 1))
+    frame = pd.DataFrame(usable, index=range(1, count + 1))
+    others = {key: record[key] for key in columns.keys() - usable.keys() if is_list(record[key])}
+    frame.attrs[UNUSABLE] = {key: _why_unusable(value, count) for key, value in others.items()}
+    return frame
+
+
+def _why_unusable(value: Any, count: int) -> str:
+    shape = value.shape if isinstance(value, np.ndarray) else (len(value),)
+    if shape == (count, count):
+        return "a square matrix, whose trials could be its rows or its columns"
+    return f"of size {' x '.join(map(str, shape))}, but there are {count} trials"
 
 
 def _column(value: Any, count: int) -> Any:
@@ -105,8 +113,6 @@ def _column(value: Any, count: int) -> Any:
         return cells if len(cells) == count else None
     if np.isscalar(value) or np.shape(value) == (count,):
         return value
-    if np.shape(value) == (count, count):
-        return _SQUARE
-    if np.ndim(value) == 2 and count in value.shape:
+    if np.ndim(value) == 2 and value.shape.count(count) == 1:
         return list(value if len(value) == count else value.T)
     return None

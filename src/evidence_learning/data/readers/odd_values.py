@@ -15,7 +15,6 @@ from evidence_learning.errors import InputError
 
 _ENOUGH_VALUES = 20
 """Fewer say too little about what is usual."""
-_ENOUGH_OWN_VALUES = 5
 _ROUNDING = 1e-12
 _GAP = 10
 """A wild value is this many times as far out as any ordinary one. For nines, half will do."""
@@ -63,7 +62,7 @@ def _refuse_other_scale(
         keys = ["participant", *["file", "session"] * (level == "session")]
         own = sizes.groupby([table[key] for key in keys if key in table], sort=False)
         # The upper quartile is moved neither by a few wild values nor by many weak stimuli.
-        scales = own.quantile(0.75).where(own.count() >= _ENOUGH_OWN_VALUES)
+        scales = own.quantile(0.75).where(own.count() >= _ENOUGH_VALUES)
         usual = scales.quantile(0.5, interpolation="lower")
         odd = ((scales >= ratio * usual) | (scales <= usual / ratio)).to_numpy()
         for unit, column in np.argwhere(odd)[:1]:
@@ -81,15 +80,15 @@ def _refuse_other_scale(
 
 
 def _refuse_wild_evidence(table: pd.DataFrame, evidence: NDArray, names: list[str]) -> None:
-    is_thin = (np.abs(evidence) > _ROUNDING).sum(axis=0) < 2 * _ENOUGH_VALUES
-    # The last samples of long trials are few, and are judged among all the others.
-    is_thin &= np.isnan(evidence).any(axis=0) | (len(evidence) < 2 * _ENOUGH_VALUES)
+    is_thin = _is_ordinary(evidence).sum(axis=0) < _ENOUGH_VALUES
     among_all = _wild(evidence.ravel()).reshape(evidence.shape) if is_thin.any() else evidence
     for position, name in enumerate(names):
         values = evidence[:, position]
         wild = _wild(values)
-        if is_thin[position] and np.count_nonzero(~np.isnan(values)) < _ENOUGH_VALUES:
-            wild = among_all[:, position] & (np.isnan(values).any() or _is_nines(values))
+        if is_thin[position]:
+            # The last samples of long trials are few, and are judged among all the others. A
+            # rarely shown cue may have a unit of its own, so only its nines are.
+            wild = among_all[:, position] & (np.isnan(values).any() | _is_nines(values))
         if wild.any():
             refuse_trial(
                 table[wild],
@@ -106,23 +105,27 @@ def _is_nines(values: NDArray) -> NDArray[np.bool_]:
     return np.isin(values, _NINES) & (np.abs(values) >= 99)
 
 
+def _is_ordinary(values: NDArray) -> NDArray[np.bool_]:
+    """Zeros are set aside, so that sparse cues are not suspect."""
+    return (np.abs(values) > _ROUNDING) & ~_is_nines(values)
+
+
 def _wild(values: NDArray) -> NDArray[np.bool_]:
-    """The values beyond a wide gap. Zeros are set aside, so that sparse cues are not suspect."""
-    shown, nines = np.abs(values) > _ROUNDING, _is_nines(values)
-    ordinary = values[shown & ~nines]
+    """The values beyond a wide gap."""
+    ordinary = values[_is_ordinary(values)]
     if len(ordinary) < _ENOUGH_VALUES:
         return np.zeros(len(values), bool)
     # Levels around a standard, such as tones near 1,000 Hz, are judged by their distance from it.
     middle = np.median(ordinary)
     distance, ranked = np.abs(values - middle), np.sort(np.abs(ordinary - middle))
     top = ranked[int((1 - _MOST_WILD) * len(ranked)) - 1 :]
-    if ranked[-1] == 0 or top[0] == 0:  # nearly all the same, as a cue that is shown or not
+    if top[0] == 0:  # nearly all the same, as a cue that is shown or not
         top = np.append(abs(middle), top[top > abs(middle)])
     edge = np.append(top[:-1][top[1:] >= _GAP * top[:-1]], top[-1])[0]
-    beyond = shown & (distance > edge)
+    beyond = _is_ordinary(values) & (distance > edge)
     # A few easy trials among hard ones are shown on both sides. A slip of the hand is not.
     designed = np.isin(-values, values[beyond])
-    return np.where(nines, distance >= _GAP / 2 * edge, beyond & ~designed)
+    return np.where(_is_nines(values), distance >= _GAP / 2 * edge, beyond & ~designed)
 
 
 def _refuse_coded_rt(table: pd.DataFrame, column: str, layout: Layout) -> None:

@@ -7,16 +7,20 @@ from evidence_learning.errors import InputError
 USE_PREPARE = "If no key describes your file, read it with a function of your own: data.prepare."
 
 
-class NoTrialsError(InputError):
+class UnusableFileError(InputError):
+    """A file gives no trials. `reason` says why in a few words, for when a glob leaves it out."""
+
+    def __init__(self, message: str, reason: str = "it has no trials") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class NoTrialsError(UnusableFileError):
     """A file holds no trial. A glob leaves it out."""
 
 
-class MissingColumnError(InputError):
+class MissingColumnError(UnusableFileError):
     """A file lacks a column. A glob leaves it out if it is also very short."""
-
-    def __init__(self, message: str, column: str = "") -> None:
-        super().__init__(message)
-        self.column = column
 
 
 def refuse_trial(trials: pd.DataFrame, column: str, found: object, problem: str) -> None:

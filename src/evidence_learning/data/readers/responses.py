@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from evidence_learning.data.columns import TIE
@@ -12,6 +13,7 @@ from evidence_learning.data.readers.roles import Roles
 from evidence_learning.data.readers.times import seconds
 
 YES_OR_NO = {"0": 0.0, "1": 1.0}
+_TIMED_OUT = "timed_out"
 # In a cueing task `valid` says whether the cue was right, and a tenth or more of trials have 0.
 _MOST_UNDECLARED_INVALID = 0.05
 
@@ -26,10 +28,9 @@ def read_responses(cells: Cells, roles: Roles, layout: Layout) -> dict[str, NDAr
         columns["valid"] = _valid(cells, roles, layout)
         void |= ~columns["valid"]
     if "rt" in names:
-        void |= cells.is_missing(names["rt"])
-        # A timeout is usually scored as wrong, which would become a choice of the other side.
-        if "choice" not in names and not (untimed := cells.blank(names["rt"])).all():
-            void |= untimed
+        timed_out = cells.is_missing(names["rt"])
+        columns[_TIMED_OUT] = np.where(timed_out, 1.0, np.nan)
+        void |= timed_out
     if void.any():
         response = [names[role] for role in ("choice", "rt", "correct") if role in names]
         hidden = {name: cells.frame[name].mask(void) for name in response}
@@ -49,6 +50,18 @@ def read_responses(cells: Cells, roles: Roles, layout: Layout) -> dict[str, NDAr
     if "rt" in names:
         columns["rt"] = seconds(cells, names["rt"], "rt", layout, is_answered(columns))
     return columns
+
+
+def without_timeouts(trials: pd.DataFrame) -> pd.DataFrame:
+    """No response where the RT says so. In a long table the two can stand in different rows."""
+    if "rt" not in trials:
+        return trials
+    timed_out = trials[_TIMED_OUT].notna()
+    # A timeout is usually scored as wrong, from which a choice of the other side would be derived.
+    if "choice" not in trials and trials["rt"].notna().any():
+        timed_out |= trials["rt"].isna()
+    response = trials.columns.intersection(["choice", "correct", "rt"])
+    return trials.assign(**{role: trials[role].mask(timed_out) for role in response})
 
 
 def is_answered(columns: dict[str, NDArray]) -> NDArray[np.bool_]:

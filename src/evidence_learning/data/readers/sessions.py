@@ -32,6 +32,9 @@ class _Session(NamedTuple):
     trials_rise: bool
 
 
+Groups = dict[str, list[_Session]]
+
+
 def session_ranks(table: pd.DataFrame, layout: Layout) -> NDArray[np.int64]:
     """A key to sort each participant's trials by. It is 0 where they need no sorting by session."""
     parts = [name for name in table if name.startswith(SESSION)]
@@ -49,20 +52,21 @@ def session_ranks(table: pd.DataFrame, layout: Layout) -> NDArray[np.int64]:
         is_needed = participant in need_sessions
         if numbered and not (is_needed or declared):
             continue
-        ordered = _Sorter(parts, rules, is_needed or numbered).sort(sessions)
+        ordered = _Sorter(parts, rules, numbered).sort(sessions)
         if numbered and not is_needed:
-            if any(a.last_trial > b.first_trial for a, b in pairwise(ordered)):
+            if any(a.last_trial > b.first_trial for (a,), (b,) in pairwise(ordered)):
                 _stop(
-                    ordered[0],
+                    sessions[0],
                     "the trial numbers run on across the sessions, in another order than "
                     "data.session_order gives. Remove it, or set data.columns.trial to false.",
                 )
         elif is_needed or declared:
-            ranks[[session.number for session in ordered]] = np.arange(len(ordered))
+            for rank, tied in enumerate(ordered):
+                ranks[[session.number for session in tied]] = rank
     return ranks[number]
 
 
-def _sessions(table: pd.DataFrame, parts: list[str]) -> tuple[NDArray, dict[str, list[_Session]]]:
+def _sessions(table: pd.DataFrame, parts: list[str]) -> tuple[NDArray, Groups]:
     """The number of each trial's session, and each participant's sessions in the order of rows."""
     keys = ["participant", *parts]
     number = table.groupby(keys, sort=False).ngroup()
@@ -78,7 +82,7 @@ def _sessions(table: pd.DataFrame, parts: list[str]) -> tuple[NDArray, dict[str,
         ~(trial.groupby(number).diff() < 0).groupby(number).any(),
         strict=True,
     )
-    people: dict[str, list[_Session]] = {}
+    people: Groups = {}
     for index, own in enumerate(facts):
         people.setdefault(own[0], []).append(_Session(index, *own))
     return number.to_numpy(), people
@@ -112,19 +116,25 @@ class _Sorter:
 
     parts: list[str]
     rules: dict[str, Any]
-    must_decide: bool
-    """False if the rows are the order of the trials, unless the labels speak against them."""
+    numbered: bool
+    """Whether the trials have numbers."""
 
-    def sort(self, sessions: list[_Session], depth: int = 0) -> list[_Session]:
+    def sort(self, sessions: list[_Session], depth: int = 0) -> list[list[_Session]]:
+        """From first to last. Sessions in one list are not to be told apart."""
         if depth == len(self.parts):
-            return sessions
-        groups: dict[str, list[_Session]] = {}
+            return [sessions]
+        groups: Groups = {}
         for session in sessions:
             groups.setdefault(session.labels[depth], []).append(session)
-        labels = self._order(groups, self.parts[depth]) if len(groups) > 1 else groups
-        return [session for label in labels for session in self.sort(groups[label], depth + 1)]
+        part = self.parts[depth]
+        labels = self._order(groups, part) if len(groups) > 1 else list(groups)
+        # Labels that come back, as in blocks A, B, A, must not pull unnumbered rows together.
+        follows_rows = self.rules[part] in (None, "rows") and labels == list(groups)
+        if follows_rows and not (self.numbered or _is_unbroken(groups)):
+            return [sessions]
+        return [tied for label in labels for tied in self.sort(groups[label], depth + 1)]
 
-    def _order(self, groups: dict[str, list[_Session]], part: str) -> list[str]:
+    def _order(self, groups: Groups, part: str) -> list[str]:
         in_rows, rule, column = list(groups), self.rules[part], part.removeprefix(SESSION)
         if isinstance(rule, dict):
             for label in (label for label in in_rows if label not in rule):
@@ -137,28 +147,32 @@ class _Sorter:
             return by_label or natsorted(in_rows)
 
         sessions = [session for own in groups.values() for session in own]
-        unbroken = all(
-            max(session.last_place for session in earlier) < later[0].first_place
-            for earlier, later in pairwise(groups.values())
-        )
+        unbroken, one_file = _is_unbroken(groups), len({session.file for session in sessions}) == 1
         # Shuffled rows, and files in the order of their names, say nothing about time.
-        rows_tell = not self.must_decide or (
-            unbroken
-            and len({session.file for session in sessions}) == 1
-            and all(session.trials_rise for session in sessions)
+        rows_tell = one_file and (
+            not self.numbered or (unbroken and all(session.trials_rise for session in sessions))
         )
         if by_label and (not rows_tell or (unbroken and by_label == in_rows)):
             return by_label
-        if not (by_label or self.must_decide):
+        # Without trial numbers the rows are the order, unless the labels speak against it.
+        if not by_label and one_file and not self.numbered:
             return in_rows
-        doubt = "disagree with the order of the rows on" if by_label else "do not say"
+        doubt = "disagree with the rows on" if by_label else "do not say for certain"
         _stop(
             groups[in_rows[1]][0],
-            f"the labels in column '{column}' {doubt} which session came first. The rows have "
-            f"{_some(in_rows)}{'' if unbroken else ', mixed'}, and the labels sort as "
-            f"{_some(by_label or natsorted(in_rows))}. Set data.session_order to rows, to labels, "
-            "or to a list of the sessions from first to last.",
+            f"the labels in column '{column}' {doubt} which session came first. Set "
+            f"data.session_order to rows for {_some(in_rows)}{'' if unbroken else ' (mixed)'}, to "
+            f"labels for {_some(by_label or natsorted(in_rows))}, or to a list of the sessions "
+            "from first to last.",
         )
+
+
+def _is_unbroken(groups: Groups) -> bool:
+    """Whether the rows of each label end before those of the next begin."""
+    return all(
+        max(session.last_place for session in earlier) < later[0].first_place
+        for earlier, later in pairwise(groups.values())
+    )
 
 
 def _some(labels: list[str]) -> str:

@@ -18,6 +18,7 @@ from evidence_learning.data.readers.responses import (
     is_answered,
     read_responses,
     unnamed_accuracy,
+    without_timeouts,
 )
 from evidence_learning.data.readers.roles import Roles
 from evidence_learning.data.readers.rows import filled_rows, selected_rows, trial_rows
@@ -35,10 +36,12 @@ _LEAST_RISING_STEPS = 10
 def file_trials(whole: Cells, layout: Layout, *, one_of_many: bool = False) -> Recording:
     """The trials in file order, each with its `row`. What needs all the files is left to do."""
     within_limit(whole.source, "rows", len(whole.frame))
-    is_trial = selected_rows(whole, layout) if len(whole.frame) else np.zeros(0, bool)
+    if not len(whole.frame):
+        raise NoTrialsError(f"{whole.source}: there are no trials below the header.")
+    is_trial = selected_rows(whole, layout)
     if not is_trial.any():
-        chosen = " that data.keep_rows and data.drop_rows let through" * bool(len(is_trial))
-        raise NoTrialsError(f"{whole.source}: there are no trials below the header{chosen}.")
+        reason = "data.keep_rows and data.drop_rows let no trials through"
+        raise NoTrialsError(f"{whole.source}: {reason}.", reason)
     roles = Roles.of(whole, layout, one_of_many)
     within_limit(whole.source, "values", len(whole.frame) * len(roles.stimulus_columns))
     kept = kept_columns(whole, layout.keep_columns, roles)
@@ -62,6 +65,7 @@ def file_trials(whole: Cells, layout: Layout, *, one_of_many: bool = False) -> R
     elif "trial" in names and not layout.columns.trial:
         _refuse_rival_order(cells, table, names["trial"], unused)
 
+    table = without_timeouts(table)
     samples = pd.DataFrame(evidence, table.index, sample_names(evidence.shape[1]))
     sample_columns = roles.columns_of("evidence")
     origin = Origin(
@@ -139,7 +143,7 @@ def _refuse_rival_order(cells: Cells, table: pd.DataFrame, trial: str, others: l
     falls = table["trial"].groupby(runs).diff() < 0
     for name in others if falls.any() else []:
         with suppress(InputError):  # not a column of numbers
-            steps = pd.Series(cells.numbers(name)).groupby(runs).diff().dropna()
+            steps = pd.Series(cells.numbers(cells.require(name, ""))).groupby(runs).diff().dropna()
             is_row_number = name.lower().startswith(("unnamed", "index"))
             if len(steps) >= _LEAST_RISING_STEPS and (steps > 0).all() and not is_row_number:
                 break
