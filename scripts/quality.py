@@ -6,6 +6,7 @@ import pandas as pd
 
 from evidence_learning.analysis.measures.quality import concerns, quality
 from evidence_learning.data.dataset import Dataset
+from evidence_learning.data.recording import Origin
 from evidence_learning.runtime.jobs import job
 from evidence_learning.storage import write_csv
 
@@ -17,5 +18,6 @@ with job(snakemake):
     trials, exclusions = map(pd.read_parquet, (snakemake.input.trials, snakemake.input.exclusions))
     measured = quality(trials)
     write_csv(measured, snakemake.output.table, simulated=simulated)
-    found = pd.DataFrame({"warning": concerns(trials, measured, exclusions)}, dtype="str")
+    warnings = concerns(trials, measured, exclusions) + Origin.load(snakemake.input.origin).concerns
+    found = pd.DataFrame({"warning": warnings}, dtype="str")
     write_csv(found, snakemake.output.concerns, simulated=simulated)

@@ -43,6 +43,8 @@ class Study:
         config = Config.parse(options)
         recording = read_recording(trials, config.reading(data))
         self._begin(config, recording.credited(data.credit or recording.origin.source))
+        for concern in self.origin.concerns:
+            warnings.warn(concern, stacklevel=2)
         left_out = self.exclusions.loc[
             self.exclusions["left_out"] != "", ["participant", "left_out"]
         ]

@@ -44,6 +44,7 @@ rule quality:
         trials=TRIALS,
         dataset=DATASET,
         exclusions=rules.clean.output.exclusions,
+        origin=rules.load.output.origin,
     output:
         table=report(RESULTS / "quality.csv", caption="../report/quality.rst", category="Tables"),
         concerns=RESULTS / "warnings.csv",

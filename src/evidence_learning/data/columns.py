@@ -11,10 +11,11 @@ MARKS = ["simulated", "feedback_assumed", "feedback_withheld"]
 """Columns that say something of the whole table, and so stay with it when it is saved."""
 TASK_EVIDENCE = "task_evidence"
 """The cleaned table's column of the cues as the task weighs them. Summed samples have none."""
-_OUR_OWN = {
+RESERVED = {
     *("participant", "session", "trial", "recorded_trial", "choice", "target", "rt", "duration"),
     *("valid", "scored", "fold", TASK_EVIDENCE, *MARKS),
 }
+"""Names that a column of the user's cannot have in the trial table."""
 
 
 def evidence_columns(table: pd.DataFrame) -> list[str]:
@@ -25,7 +26,7 @@ def evidence_columns(table: pd.DataFrame) -> list[str]:
 
 def carried_columns(table: pd.DataFrame) -> list[str]:
     """The user's own columns, which travel with the trials."""
-    standard = {*_OUR_OWN, *evidence_columns(table)}
+    standard = {*RESERVED, *evidence_columns(table)}
     return [name for name in table.columns if name not in standard]
 
 

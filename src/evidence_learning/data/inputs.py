@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from evidence_learning.data.scale import without_strays
 from evidence_learning.errors import InputError
 
 _MOST_LEVELS = 20
@@ -29,7 +30,8 @@ class Input(BaseModel, frozen=True):
         known = values[~np.isnan(values)]
         if not len(known) or known.min() == known.max():
             raise InputError(f"'{name}' never varies, so it can have no weight. Leave it out.")
-        return cls(name=name, column=column, level=level, mean=known.mean(), sd=known.std())
+        usual = without_strays(known, np.quantile(known, 0.5, method="lower"))
+        return cls(name=name, column=column, level=level, mean=usual.mean(), sd=usual.std())
 
     def standardised(self, trials: pd.DataFrame) -> NDArray[np.float64]:
         """[trial], NaN where the cell is empty."""

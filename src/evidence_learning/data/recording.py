@@ -24,6 +24,16 @@ class Origin(BaseModel, frozen=True):
     skipped_rows: int = 0
     """Rows of the files that were not trials."""
 
+    @classmethod
+    def load(cls, path: str) -> Self:
+        """Read a stored origin."""
+        return cls.model_validate_json(Path(path).read_bytes())
+
+    @property
+    def concerns(self) -> list[str]:
+        """What the user must be told of the reading."""
+        return [f"File {name} is left out: {why}." for name, why in self.left_out_files.items()]
+
 
 class Recording(NamedTuple):
     """A trial table before cleaning."""
@@ -34,7 +44,7 @@ class Recording(NamedTuple):
     @classmethod
     def load(cls, trials: str, origin: str) -> Self:
         """Read the two files that `save` wrote."""
-        return cls(pd.read_parquet(trials), Origin.model_validate_json(Path(origin).read_bytes()))
+        return cls(pd.read_parquet(trials), Origin.load(origin))
 
     def save(self, trials: str, origin: str) -> None:
         """Write the trials as Parquet, and their origin as JSON."""

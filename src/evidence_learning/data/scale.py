@@ -1,21 +1,28 @@
 """The typical size of the evidence, which sets the scale of every model's weights."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 # For Gaussian evidence the limit lies 16 SD out, so it is only ever reached by a stray value.
 _UPPER_SHARE = 0.9
 _TIMES_BEYOND = 10
 
 
-def robust_rms(values: ArrayLike) -> float:
-    """The root mean square, without NaNs and without values far beyond all the others.
+def without_strays(values: ArrayLike, centre: float = 0.0) -> NDArray[np.float64]:
+    """The values without NaNs, and without any that lie far beyond all the others.
 
-    Zeros count in the mean, but not in what is far, so that a rarely shown cue keeps its scale.
+    Those at the centre have no say in what is far, so that a rarely shown cue keeps its scale.
     """
-    sizes = np.abs(np.asarray(values, dtype=float))
-    sizes = sizes[np.isfinite(sizes)]
+    known = np.asarray(values, dtype=float)
+    known = known[np.isfinite(known)]
+    sizes = np.abs(known - centre)
     if not sizes.any():
-        return 0.0
+        return known
     limit = _TIMES_BEYOND * np.quantile(sizes[sizes > 0], _UPPER_SHARE, method="lower")
-    return float(np.sqrt(np.mean(sizes[sizes <= limit] ** 2)))
+    return known[sizes <= limit]
+
+
+def robust_rms(values: ArrayLike) -> float:
+    """The root mean square, without stray values."""
+    usual = without_strays(values)
+    return float(np.sqrt(np.mean(usual**2))) if len(usual) else 0.0

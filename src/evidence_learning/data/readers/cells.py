@@ -180,7 +180,8 @@ class Cells:
 
     def numbers(self, column: str, hint: str = "") -> NDArray[np.float64]:
         """Finite numbers, with NaN for an empty cell."""
-        cells, problem = self.frame[column], f"Write a finite number or leave it empty. {hint}"
+        cells = self.frame[column]
+        problem = f"Write a finite number or leave it empty. {hint}".strip() + f" {USE_PREPARE}"
         if column in self.missing:
             cells = cells.mask(self.is_missing(column))
         if pd.api.types.is_numeric_dtype(cells):
@@ -189,16 +190,20 @@ class Cells:
             text = as_text(cells)
             if text.str.startswith("[").any():  # PsychoPy writes one RT as [0.52]
                 text = text.str.replace(r"^\[\s*([^,\s]*)\s*\]$", r"\1", regex=True)
-                self.refuse(text.str.startswith("["), column, f"{problem.strip()} {USE_PREPARE}")
+                self.refuse(
+                    text.str.startswith("["),
+                    column,
+                    problem,
+                )
             text = self._with_decimal_points(column, text)
             try:
                 numbers = _to_float(text.where(text != ""))
             except pa.ArrowInvalid:
                 text = text.str.lower().str.replace("\N{MINUS SIGN}", "-")
                 readable = text.str.fullmatch(_NUMBER)
-                self.refuse(~readable & ~text.isin(BLANKS), column, problem.strip())
+                self.refuse(~readable & ~text.isin(BLANKS), column, problem)
                 numbers = _to_float(text.where(readable))
-        self.refuse(np.isinf(numbers), column, problem.strip())
+        self.refuse(np.isinf(numbers), column, problem)
         return numbers
 
     def _with_decimal_points(self, column: str, text: pd.Series) -> pd.Series:

@@ -127,4 +127,6 @@ def _below_header(
     rows = np.delete(np.arange(len(cells) + len(blank)), np.array(blank, int) - 1) + header_row + 1
     if len(rows) and cells.columns[-1][-1].as_py().endswith("\n"):
         raise InputError(f"{path}, row {rows[-1]}: a quotation mark is never closed. Remove it.")
-    return cells.to_pandas().set_axis(rows)
+    # The line break that was added above makes an empty last row, which would only cost time.
+    count = len(rows) - (len(rows) > 0 and not any(own[-1].as_py() for own in cells.columns))
+    return cells[:count].to_pandas().set_axis(rows[:count])

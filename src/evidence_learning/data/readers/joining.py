@@ -12,8 +12,12 @@ from evidence_learning.data.readers.formats import read_cells
 from evidence_learning.data.readers.layout import FILE_NAME, Columns, Layout
 from evidence_learning.data.readers.prepare import load_prepare
 from evidence_learning.data.readers.records import numbered
-from evidence_learning.data.readers.refusals import MissingColumnError, UnusableFileError
-from evidence_learning.data.readers.rows import absent_participants, filled_rows
+from evidence_learning.data.readers.refusals import (
+    USE_PREPARE,
+    MissingColumnError,
+    UnusableFileError,
+)
+from evidence_learning.data.readers.rows import filled_rows, unmatched_filters
 from evidence_learning.data.readers.table import file_trials
 from evidence_learning.data.recording import Recording
 from evidence_learning.errors import InputError
@@ -31,7 +35,7 @@ def frame_trials(frame: pd.DataFrame, layout: Layout) -> Recording:
         raise InputError("data.prepare reads files. Give a path, or leave it out for a data frame.")
     cells = _cells(numbered(frame), "The trial table", "1", layout)
     found = file_trials(cells, layout)
-    _refuse_absent([absent_participants(cells, layout)])
+    _refuse_unmatched([unmatched_filters(cells, layout)])
     return _joined([found])
 
 
@@ -41,14 +45,14 @@ def joined_trials(path: str | Path, layout: Layout) -> Recording:
     is_glob = files != [Path(path).expanduser()]
     found: dict[Path, Recording] = {}
     failed: dict[Path, UnusableFileError] = {}
-    rows, absent, skipped = {}, [], 0
+    rows, unmatched, skipped = {}, [], 0
     for file, label in zip(files, file_labels(files), strict=True):
         source, cells = f"{file}{f' as {layout.prepare} returns it' * bool(layout.prepare)}", None
         try:
             cells = _cells(table_of(file), source, label, layout)
             rows[file] = len(cells.frame)
             if rows[file]:
-                absent.append(absent_participants(cells, layout))
+                unmatched.append(unmatched_filters(cells, layout))
             found[file] = file_trials(cells, layout, one_of_many=is_glob)
         except UnusableFileError as error:
             failed[file] = error.with_traceback(None)
@@ -61,7 +65,7 @@ def joined_trials(path: str | Path, layout: Layout) -> Recording:
         if not found or (isinstance(failure, MissingColumnError) and is_long):
             raise failure
         left_out[str(file)] = failure.reason
-    _refuse_absent(absent)
+    _refuse_unmatched(unmatched)
     if "copies" not in layout.accept:
         refuse_copied_files([f for f in found if len(found[f].trials) >= _LEAST_COPIED_TRIALS])
     table, origin = _joined(list(found.values()))
@@ -86,12 +90,12 @@ def _cells(frame: pd.DataFrame, source: str, label: str, layout: Layout) -> Cell
     return Cells(frame, source, layout.decimal, unusable=unusable)
 
 
-def _refuse_absent(each_file: list[set[tuple[str, str]]]) -> None:
-    """A mistyped name would leave in the very participant who was to be left out."""
-    for setting, participant in sorted(set.intersection(*each_file)):
+def _refuse_unmatched(each_file: list[set[tuple[str, str, str]]]) -> None:
+    """A mistyped value would leave in the very rows that were to be left out."""
+    for setting, column, value in sorted(set.intersection(*each_file)):
         raise InputError(
-            f"data.{setting}: no row has the participant or file '{participant}'. Write it exactly "
-            "as the data do."
+            f"data.{setting}: no row has '{value}' in column '{column}'. Write it exactly as the "
+            "data do, or remove it."
         )
 
 
@@ -102,7 +106,7 @@ def _joined(files: list[Recording]) -> Recording:
             switch = f", or set data.columns.{role} to false" * (role in Columns.model_fields)
             raise InputError(
                 f"Only one of {first.source} and {own.source} has a column for '{role}'. Give all "
-                f"the files the same columns{switch}."
+                f"the files the same columns{switch}. {USE_PREPARE}"
             )
     tables = {origin.source: trials for trials, origin in files}
     table = pd.concat(tables, names=["file"]).copy().reset_index("file").reset_index(drop=True)

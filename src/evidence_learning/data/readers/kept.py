@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from evidence_learning.data.columns import MARKS, sample_names
+from evidence_learning.data.columns import RESERVED, sample_names
 from evidence_learning.data.readers.cells import Cells
 from evidence_learning.data.readers.layout import BLANKS
 from evidence_learning.data.readers.roles import Roles
@@ -13,10 +13,6 @@ from evidence_learning.data.recording import Recording
 KEPT = "kept:"
 """Stands before a kept column's name during reading, so that it cannot be taken for a role."""
 
-_TABLE_NAMES = [
-    *("participant", "session", "trial", "choice", "target", "rt", "duration", "valid"),
-    *("scored", "fold", "row", "recorded_trial", *MARKS),
-]
 _NUMBER = r"[+\-−]?(?:[0-9]{1,3}(?:[.,][0-9]{3})+|[0-9]*)[.,]?[0-9]+\.?(?:[eE][+-]?[0-9]+)?"  # noqa: RUF001 (a typeset minus)
 
 
@@ -27,7 +23,7 @@ def kept_columns(cells: Cells, wanted: list[str], roles: Roles) -> dict[str, str
     kept = {}
     for name in wanted:
         column = cells.require(name, "keep_columns or in the design")
-        if name not in _TABLE_NAMES and not re.fullmatch(r"x\d+", name):
+        if name not in {*RESERVED, "row"} and not re.fullmatch(r"x\d+", name):
             kept[KEPT + name] = column
         elif own.get(name) != column:
             cells.stop(
@@ -44,16 +40,16 @@ def kept_text(cells: Cells, column: str) -> pd.Series:
 
 
 def with_kept_typed(recording: Recording, decimal: str | None) -> Recording:
-    """Kept columns under their own names, as numbers if they are numbers in every file."""
+    """Each kept column as numbers, if it has only numbers in every file."""
     table, origin = recording
     kept = {name: name.removeprefix(KEPT) for name in table if name.startswith(KEPT)}
-    table = table.rename(columns=kept)
-    cells = Cells(table[list(kept.values())], f"The trial table of {origin.source}", decimal)
-    for name in kept.values():
-        filled = table[name][~cells.blank(name)]
+    texts = table[list(kept)].rename(columns=kept)
+    cells, typed = Cells(texts, f"The trial table of {origin.source}", decimal), {}
+    for marked, name in kept.items():
+        filled = texts[name][~cells.blank(name)]
         padded = filled.str.match(r"0[0-9]").any()  # 007 is a label
         if len(filled) and filled.str.fullmatch(_NUMBER).all() and not padded:
             numbers = cells.numbers(name)
             whole = ((numbers % 1 == 0) & (abs(numbers) < 2**53)).all()
-            table[name] = numbers.astype(int) if whole else numbers
-    return Recording(table, origin)
+            typed[marked] = numbers.astype(int) if whole else numbers
+    return Recording(table.assign(**typed), origin)

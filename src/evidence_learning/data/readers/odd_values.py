@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evidence_learning.data.columns import evidence_columns
+from evidence_learning.data.readers.kept import KEPT
 from evidence_learning.data.readers.layout import Layout
 from evidence_learning.data.readers.refusals import if_real, refuse_trial
 from evidence_learning.data.recording import Recording
@@ -36,8 +37,10 @@ def refuse_odd_values(recording: Recording, layout: Layout) -> None:
     names = origin.evidence_names or [whole] * evidence.shape[1]
     times = [role for role in ("rt", "duration") if role in table]
     time_names = [origin.columns.get(role, role) for role in times]
-    if "extreme_values" not in layout.accept and "rt" in table:
-        _refuse_coded_rt(table, time_names[0], layout)
+    if "extreme_values" not in layout.accept:
+        for role, name in zip(times, time_names, strict=True):
+            _refuse_coded_time(table, role, name, layout)
+        _refuse_coded_kept(table)
     if "time_scales" not in layout.accept:
         mend = (
             f"Convert them to one unit, in the files or in data.prepare. {if_real('time_scales')}"
@@ -100,6 +103,11 @@ def _refuse_wild_evidence(table: pd.DataFrame, evidence: NDArray, names: list[st
             )
 
 
+def is_code_for_none(values: NDArray) -> NDArray[np.bool_]:
+    """Whether each of a column's values is a row of nines that lies far outside the rest."""
+    return _wild(values) & _is_nines(values)
+
+
 def _is_nines(values: NDArray) -> NDArray[np.bool_]:
     """Such as 99, -999 or 999.9, with which programs write that there is no value."""
     return np.isin(values, _NINES) & (np.abs(values) >= 99)
@@ -128,24 +136,43 @@ def _wild(values: NDArray) -> NDArray[np.bool_]:
     return np.where(_is_nines(values), distance >= _GAP / 2 * edge, beyond & ~designed)
 
 
-def _refuse_coded_rt(table: pd.DataFrame, column: str, layout: Layout) -> None:
+def _refuse_coded_time(table: pd.DataFrame, role: str, column: str, layout: Layout) -> None:
     """A long pause is left to cleaning. The very same long time, or a row of nines, is a code."""
     response = table["choice" if "choice" in table else "correct"]
-    rt = table["rt"][response.notna()].dropna()
-    if len(rt) < _ENOUGH_VALUES:
+    times = table[role][response.notna()].dropna()
+    if len(times) < _ENOUGH_VALUES:
         return
-    written = (rt * (1000 if layout.unit_of("rt") == "ms" else 1)).round(6)
+    written = (times * (1000 if layout.unit_of(role) == "ms" else 1)).round(6)
     longest = written.max()
     others, repeats = written[written < longest], (written == longest).sum()
     if _is_nines(np.array(longest)):
         is_code = longest > (5 if repeats > 1 else 50) * others.median()
-    else:
-        is_code = repeats > 2 and longest > _GAP * others.max()
+    else:  # durations repeat by design
+        is_code = role == "rt" and repeats > 2 and longest > _GAP * others.max()
     if is_code:
+        mend = {
+            "rt": f"If it marks a missed trial, set data.missing to {{rt: [{longest:g}]}}",
+            "duration": "Mend it, or leave its row out with data.drop_rows",
+        }
         refuse_trial(
             table.loc[written.index[written == longest]],
             column,
             f"{longest:g}",
-            f"It is far longer than other RTs ({repeats:,} in all). If it marks a trial without a "
-            f"response, set data.missing to {{rt: [{longest:g}]}}. {if_real('extreme_values')}",
+            f"It is far longer than the others ({repeats:,} in all). {mend[role]}. "
+            + if_real("extreme_values"),
         )
+
+
+def _refuse_coded_kept(table: pd.DataFrame) -> None:
+    """An age of -999 would decide a contrast. Outliers that are no such code may be real."""
+    for marked, column in table.filter(regex=f"^{KEPT}").select_dtypes("number").items():
+        values, name = column.to_numpy(float), marked.removeprefix(KEPT)
+        if (coded := is_code_for_none(values)).any():
+            code = f"{values[coded][0]:.15g}"
+            refuse_trial(
+                table[coded],
+                name,
+                code,
+                "It lies far outside the rest of the column. If it means that there is no value, "
+                f"set data.missing to {{{name}: [{code}]}}. {if_real('extreme_values')}",
+            )

@@ -6,7 +6,7 @@ from natsort import natsorted
 from evidence_learning.data.columns import is_error
 from evidence_learning.data.readers.layout import Layout
 from evidence_learning.data.readers.limits import within_limit
-from evidence_learning.data.readers.refusals import refuse_trial
+from evidence_learning.data.readers.refusals import USE_PREPARE, refuse_trial
 from evidence_learning.data.readers.sessions import session_ranks
 from evidence_learning.data.recording import Recording
 from evidence_learning.errors import InputError
@@ -32,7 +32,7 @@ def in_order(recording: Recording, layout: Layout) -> Recording:
             f"{twice['trial'].head(1).sum():.0f}",
             "This participant has that trial twice. Remove the copy. If the numbers restart in "
             "each session or block, set data.columns.session, as in [day, block]. If a row is one "
-            "sample, set data.columns.sample.",
+            f"sample, set data.columns.sample. {USE_PREPARE}",
         )
     else:
         first_file = table["file"].groupby([keys[key] for key in keys]).transform("first")

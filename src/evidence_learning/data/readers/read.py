@@ -31,8 +31,8 @@ def read_trials(path: str | Path | pd.DataFrame, **layout: Any) -> pd.DataFrame:
     The options are those under `data` in a config, such as `columns` and `codes`.
     """
     trials, origin = read_recording(path, Layout.parse(layout, "data"))
-    for file, reason in origin.left_out_files.items():
-        warnings.warn(f"{file} is left out: {reason}.", stacklevel=2)
+    for concern in origin.concerns:
+        warnings.warn(concern, stacklevel=2)
     return trials
 
 
@@ -40,11 +40,12 @@ def read_recording(path: str | Path | pd.DataFrame, declared: Layout) -> Recordi
     """The same table, with what was read and skipped."""
     is_frame = isinstance(path, pd.DataFrame)
     recording = frame_trials(path, declared) if is_frame else joined_trials(path, declared)
+    recording = with_kept_typed(recording, declared.decimal)
     refuse_similar_names(recording, declared)
     refuse_odd_values(recording, declared)
     recording = with_targets(signed_for_right(recording, declared), declared)
     table, origin = recording = in_order(recording, declared)
     refuse_odd_trials(recording, declared)
-    kept = [name for name in table if name.startswith(KEPT)]
+    kept = {name: name.removeprefix(KEPT) for name in table if name.startswith(KEPT)}
     columns = [*filter(table.__contains__, _COLUMNS), *kept, *evidence_columns(table)]
-    return with_kept_typed(Recording(table[columns], origin), declared.decimal)
+    return Recording(table[columns].rename(columns=kept), origin)

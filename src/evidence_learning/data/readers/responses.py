@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from evidence_learning.data.columns import TIE
 from evidence_learning.data.readers.cells import Cells
 from evidence_learning.data.readers.layout import Layout, Sides
+from evidence_learning.data.readers.refusals import USE_PREPARE
 from evidence_learning.data.readers.roles import Roles
 from evidence_learning.data.readers.times import seconds
 
@@ -41,7 +42,7 @@ def read_responses(cells: Cells, roles: Roles, layout: Layout) -> dict[str, NDAr
             known = ", ".join(f"{side} is {' or '.join(map(str, w))}" for side, w in sides if w)
             mend = (
                 f"Here {known}. Mend the cell, or declare your codes in data.codes.{role}, as in "
-                "{left: f, right: j, missing: timeout}."
+                "{left: f, right: j, missing: timeout}. " + USE_PREPARE
             )
             columns[role] = cells.coded(names[role], sides.meanings(0, 1), mend)
     if "correct" in names:

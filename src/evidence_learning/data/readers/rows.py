@@ -19,23 +19,33 @@ def selected_rows(cells: Cells, layout: Layout) -> NDArray[np.bool_]:
     """The rows that `keep_rows` and `drop_rows` let through."""
     selected = np.ones(len(cells.frame), bool)
     for setting, column, values in _filters(cells, layout):
-        if _holds_labels(column, layout):
-            listed = label_matches(cells.text(column), values)
-        else:
-            listed = cells.holds(column, values)
+        listed = _matches(cells, column, values, layout)
         selected &= listed if setting == "keep_rows" else ~listed
     return selected
 
 
-def absent_participants(cells: Cells, layout: Layout) -> set[tuple[str, str]]:
-    """Each setting and participant that it lists, but that this file does not have."""
-    return {
-        (setting, str(value))
-        for setting, column, values in _filters(cells, layout)
-        if _is_one_of(column, [layout.columns.participant or "participant", FILE_NAME])
-        for value in values
-        if value is not None and not label_matches(cells.text(column), [value]).any()
-    }
+def unmatched_filters(cells: Cells, layout: Layout) -> set[tuple[str, str, str]]:
+    """The setting, column and value of each filter that should find a row, but finds none here.
+
+    Every listed participant must exist. Of other values to drop, one in each column will do.
+    """
+    unmatched = set()
+    for setting, column, values in _filters(cells, layout):
+        needed = [values] if setting == "drop_rows" and None not in values else []
+        if _is_one_of(column, [layout.columns.participant or "participant", FILE_NAME]):
+            needed = [[value] for value in values if value is not None]
+        unmatched |= {
+            (setting, plain_name(column), str(own[0]))
+            for own in needed
+            if own and not _matches(cells, column, own, layout).any()
+        }
+    return unmatched
+
+
+def _matches(cells: Cells, column: str, values: list, layout: Layout) -> NDArray[np.bool_]:
+    if _holds_labels(column, layout):
+        return label_matches(cells.text(column), values)
+    return cells.holds(column, values)
 
 
 def _filters(cells: Cells, layout: Layout) -> Iterator[tuple[str, str, list]]:

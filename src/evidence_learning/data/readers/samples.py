@@ -75,7 +75,8 @@ def without_holes(cells: Cells, evidence: NDArray, names: list[str]) -> NDArray[
 
 def _values(cells: Cells, name: str, layout: Layout) -> NDArray[np.float64]:
     if sides := layout.codes.evidence:
-        return cells.coded(name, sides.meanings(-1, 1), "It is not in data.codes.evidence.")
+        problem = f"It is not in data.codes.evidence. {USE_PREPARE}"
+        return cells.coded(name, sides.meanings(-1, 1), problem)
     return cells.numbers(name, "Samples that are written as sides need data.codes.evidence.")
 
 
@@ -106,16 +107,20 @@ def from_long(
         pd.Index(trial * len(distinct) + position).duplicated(),
         sample,
         "This trial has that sample twice. Remove the copy, or name the session column in "
-        "data.columns.session if trial numbers restart.",
+        f"data.columns.session if trial numbers restart. {USE_PREPARE}",
     )
     cells.refuse(
-        position >= np.bincount(trial)[trial], sample, "This trial lacks an earlier sample's row."
+        position >= np.bincount(trial)[trial],
+        sample,
+        f"This trial lacks an earlier sample's row. {USE_PREPARE}",
     )
     # A trial's response may stand in all of its rows or in just one.
     table = trials.first().reset_index()
     for role in rows.columns.intersection(list(names)).difference(keys):
         differs = rows[role].notna() & (rows[role].to_numpy() != table[role].to_numpy()[trial])
-        cells.refuse(differs, names[role], "Another row of this trial has another value.")
+        cells.refuse(
+            differs, names[role], f"Another row of this trial has another value. {USE_PREPARE}"
+        )
     within_limit(cells.source, "values", len(table) * len(distinct))
     wide = np.full((len(table), len(distinct)), np.nan)
     wide[trial, position] = evidence[:, 0]

@@ -158,12 +158,13 @@ class _Sorter:
         if not by_label and one_file and not self.numbered:
             return in_rows
         doubt = "disagree with the rows on" if by_label else "do not say for certain"
+        labelled = by_label or natsorted(in_rows)
+        other = f", to labels for {_some(labelled)}" * (labelled != in_rows or not unbroken)
         _stop(
             groups[in_rows[1]][0],
             f"the labels in column '{column}' {doubt} which session came first. Set "
-            f"data.session_order to rows for {_some(in_rows)}{'' if unbroken else ' (mixed)'}, to "
-            f"labels for {_some(by_label or natsorted(in_rows))}, or to a list of the sessions "
-            "from first to last.",
+            f"data.session_order to rows for {_some(in_rows)}{'' if unbroken else ' (mixed)'}"
+            f"{other}, or to a list of the sessions from first to last.",
         )
 
 

@@ -7,7 +7,8 @@ from evidence_learning.data.readers.cells import Cells
 from evidence_learning.data.readers.layout import Layout
 from evidence_learning.data.readers.limits import within_limit
 from evidence_learning.data.readers.lists import list_items
-from evidence_learning.data.readers.refusals import USE_PREPARE
+from evidence_learning.data.readers.odd_values import is_code_for_none
+from evidence_learning.data.readers.refusals import USE_PREPARE, if_real
 from evidence_learning.data.readers.roles import Roles
 from evidence_learning.data.readers.samples import read_samples, without_holes
 from evidence_learning.data.readers.times import seconds
@@ -31,19 +32,27 @@ def signed_by_side(cells: Cells, roles: Roles, layout: Layout, side: NDArray) ->
     return 0.0 + strength * np.nan_to_num(2 * side - 1)[:, None]
 
 
-def right_minus_left(cells: Cells, roles: Roles) -> NDArray[np.float64]:
+def right_minus_left(cells: Cells, roles: Roles, layout: Layout) -> NDArray[np.float64]:
     """The difference of the two amounts. One that is empty beside the other counts as 0."""
     if len(roles.stimulus["left"]) != len(roles.stimulus["right"]):
         cells.stop(f"data.columns.left and right need as many columns each. {USE_PREPARE}")
     within_limit(cells.source, "samples in a trial", len(roles.stimulus["left"]))
-    hint = "For lists of event times, set data.bin."
     left, right = (
-        np.column_stack([cells.numbers(name, hint) for name in roles.stimulus[side]])
+        np.column_stack([_amounts(cells, name, layout) for name in roles.stimulus[side]])
         for side in ("left", "right")
     )
     evidence = np.nan_to_num(right) - np.nan_to_num(left)
     evidence[np.isnan(left) & np.isnan(right)] = np.nan
     return without_holes(cells, evidence, roles.stimulus["left"])
+
+
+def _amounts(cells: Cells, name: str, layout: Layout) -> NDArray[np.float64]:
+    """A code such as -999 must be found here, before one side is subtracted from the other."""
+    amounts = cells.numbers(name, "For lists of event times, set data.bin.")
+    if "extreme_values" not in layout.accept:
+        mend = "If it means that this side had nothing, list it in data.missing."
+        cells.refuse(is_code_for_none(amounts), name, f"{mend} {if_real('extreme_values')}")
+    return amounts
 
 
 def binned_events(

@@ -99,7 +99,7 @@ def _evidence(
     if layout.bin:
         evidence = binned_events(cells, roles, layout, layout.bin, outcome.get("duration"))
     elif "left" in roles.stimulus:
-        evidence = right_minus_left(cells, roles)
+        evidence = right_minus_left(cells, roles, layout)
     elif "side" in outcome:
         evidence = signed_by_side(cells, roles, layout, outcome["side"])
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from evidence_learning.data.readers.limits import LIMITS, within_limit
-from evidence_learning.data.readers.refusals import NoTrialsError
+from evidence_learning.data.readers.refusals import USE_PREPARE, NoTrialsError
 from evidence_learning.errors import InputError
 
 
@@ -19,5 +19,7 @@ def file_text(path: Path) -> str:
     if not text or text.isspace():
         raise NoTrialsError(f"{path} is empty.")
     if text[:100].count("\0") > len(text[:100]) / 4:
-        raise InputError(f"{path} is not text in an encoding that is read. Save it as UTF-8.")
+        raise InputError(
+            f"{path} is not text in an encoding that is read. Save it as UTF-8. " + USE_PREPARE
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
