@@ -18,6 +18,7 @@ from evidence_learning.simulation.designed import cue_learners
 RATE = 0.05
 MODELS = {
     "models": ["lr", "d_gbml"],
+    "pooling": False,  # contrasts use each participant's own fit, so this only saves time
     "model_settings": {name: {"prior_strengths": [1]} for name in ("lr", "d_gbml")},
 }
 Cohort = tuple[pd.DataFrame, dict]

@@ -47,7 +47,7 @@ def as_jobs(name, table, size):
     def jobs(stage):
         settings = FitSettings(shard_size=size, pooled_fits_per_job=size)
         for job in reversed(job_ranges(model, stage, settings)):
-            participants, fits = job_slices(job, pooled=model.pooled)
+            participants, fits = job_slices(model, stage, job)
             own = trials[trials["participant"].isin(sequences.participants[participants])]
             yield Sequences.from_trials(own, model.dataset), fits
 

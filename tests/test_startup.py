@@ -24,7 +24,8 @@ from evidence_learning.models.registry import build_model, model_names, model_ty
 
 config = Config.parse({"model_settings": {"n_gbml": {"hidden": 8}, "ddm": {"starts": 2}}})
 assert config.by_key()["model.n_gbml"]["settings"]["hidden"] == 8
-trials = pd.DataFrame({"participant": "a", "target": [0, 1], "x1": [-1, 1], "x2": [-1, 1]})
+trials = pd.DataFrame({"participant": "a", "trial": [1, 2], "target": [0, 1], "x1": [-1, 1]})
+trials["x2"] = trials["x1"]
 dataset = Dataset.describe(trials, config.timing, config.cross_validation, "test")
 for name in model_names():
     kind = model_type(name)

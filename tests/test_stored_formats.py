@@ -14,6 +14,7 @@ from evidence_learning.config import Config
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.runtime.provenance.audit import audit, trace
 from evidence_learning.storage import read_csv
+from evidence_learning.study import Study
 
 STORED = ROOT / "tests/stored/format1"
 RESULTS = "results/stored-one"
@@ -63,10 +64,18 @@ assert "torch" not in sys.modules
 
 
 @pytest.mark.slow
-def test_the_study_reruns_to_the_same_scores(tmp_path):
+def test_the_study_reruns_and_scores_no_worse(tmp_path):
     lab = Lab(shutil.copytree(STORED, tmp_path / "lab"))
     lab.snakemake("compare")
     found = audit(lab.folder / RESULTS)
     assert (found.problems, found.notes) == ([], [])
     then, now = (read_csv(top / RESULTS / "comparison.csv") for top in (STORED, lab.folder))
+    assert now["nll"].item() <= then["nll"].item()
+
+
+def test_the_upgrade_step_gives_the_stored_scores(monkeypatch):
+    monkeypatch.chdir(STORED)
+    as_released = {"design": {"evidence": "samples"}, "pooling": False}
+    now = Study.from_config(Config.from_files(["config.yaml"], as_released)).comparison()
+    then = read_csv(STORED / RESULTS / "comparison.csv")
     assert now["nll"].item() == pytest.approx(then["nll"].item(), abs=1e-5)
