@@ -31,8 +31,11 @@ def short_search(name):
 
 
 def cohort():
-    """Real-valued, ragged evidence in a unit other than 1, with unequal trial counts."""
-    table = simulate(participants=3, trials=150, samples=6, seed=3)
+    """Real-valued, ragged evidence in a unit other than 1, with unequal trial counts.
+
+    Five participants are the fewest that are pooled.
+    """
+    table = simulate(participants=5, trials=150, samples=6, seed=3)
     table[EVIDENCE] *= np.random.default_rng(0).uniform(1, 3, (len(table), 6))
     table.loc[::4, EVIDENCE[-2:]] = np.nan
     table.loc[::11, "target"] = np.nan
@@ -103,7 +106,7 @@ def test_every_scored_trial_gets_one_usable_prediction(name):
     pd.testing.assert_frame_equal(tables.predictions[columns], expected, check_dtype=False)
     assert tables.simulations["run1"].notna().equals(trials["choice"].notna())
     assert tables.predictions["p"].between(0, 1, inclusive="neither").all()
-    assert len(tables.fits) == 3 * 6
+    assert len(tables.fits) == 5 * 6
     assert (tables.fits["status"] != "failed").all()
     training = tables.fits["training_nll"] / tables.fits["training_trials"]
     assert training.mean() < np.log(2)
