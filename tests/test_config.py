@@ -22,7 +22,9 @@ def keys(settings_type, prefix=""):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/*.yaml")), ids=lambda path: path.name)
 def test_every_preset_is_valid(path):
-    assert Config.parse(yaml.safe_load(path.read_text())).folder.parent == Path("results")
+    config = Config.from_files([path], {})
+    assert config.folder.parent == Path("results")
+    assert config == Config.parse(yaml.safe_load(path.read_text()))
 
 
 def test_a_study_and_a_path_are_a_complete_config_that_keeps_all_trials():

@@ -45,8 +45,9 @@ def test_the_results_audit_as_intact_until_a_setting_changes(tmp_path):
     found = audit(STORED / RESULTS)
     assert (found.checked, found.problems, found.notes) == (25, [], [])
     copy = shutil.copytree(STORED, tmp_path / "copy")
-    with Lab(copy).edited("config.yaml", "seed: 4\n"):
-        assert any("seed has changed" in problem for problem in audit(copy / RESULTS).problems)
+    config = copy / "config.yaml"
+    config.write_text(config.read_text().replace("seed: 3", "seed: 4"))
+    assert any("seed has changed" in problem for problem in audit(copy / RESULTS).problems)
 
 
 def test_the_audit_imports_no_torch():

@@ -2,7 +2,11 @@
 from dataclasses import fields
 from pathlib import Path
 
+from snakemake.common.configfile import load_configfile
+from snakemake.utils import update_config
+
 from evidence_learning.config import Config
+from evidence_learning.config_files import read_layers, read_overrides
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.errors import plain_errors
 from evidence_learning.fitting.plan import job_ranges
@@ -12,8 +16,20 @@ from evidence_learning.locations import WORKFLOW
 from evidence_learning.models.registry import model_type
 from evidence_learning.recovery.plan import cohort_jobs
 
+
+def config_as_typed():
+    """Snakemake has read the config as usual YAML, in which participant 010 is number 8."""
+    from_files = {}
+    for layer in [*map(load_configfile, CONFIG_FILES), workflow.config_settings.config]:
+        update_config(from_files, layer)
+    # A workflow that loads this one as a module may have built the config in its own way.
+    return read_layers(CONFIG_FILES, OVERRIDES) if config == from_files else config
+
+
 with plain_errors("Error in the config:\n"):
-    CONFIG = Config.parse(config)
+    CONFIG_FILES = list(map(str, workflow.configfiles))
+    OVERRIDES = read_overrides(workflow.config_settings.config_args)
+    CONFIG = Config.parse(config_as_typed())
 
 RESULTS = CONFIG.folder
 FITS = RESULTS / "fits"

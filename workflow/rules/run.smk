@@ -20,8 +20,7 @@ def is_output(path):
     return False
 
 
-CONFIG_FILES = list(map(str, workflow.configfiles))
-RUN = Run(CONFIG, CONFIG_FILES, workflow.config_settings.config, Study.from_config, is_output)
+RUN = Run(CONFIG, CONFIG_FILES, OVERRIDES, Study.from_config, is_output)
 
 
 def plan_with_provenance(plan=workflow._build_dag):

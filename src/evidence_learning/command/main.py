@@ -3,12 +3,13 @@
 import argparse
 import os
 import sys
+import tempfile
 from pathlib import Path
 from typing import NoReturn
 
 from evidence_learning import __version__
 from evidence_learning.config_files import read_layers
-from evidence_learning.errors import InputError, plain_errors
+from evidence_learning.errors import PLAIN_ERRORS, plain_errors, plain_message
 from evidence_learning.locations import WORKFLOW, packaged, within
 
 CONFIG_FILE = Path("config.yaml")
@@ -30,8 +31,8 @@ def main(arguments: list[str] | None = None) -> int:
 
             return check(options.file, options.configfile, CONFIG_FILE)
         return _audit(options.folder, options.trace)
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except PLAIN_ERRORS as error:
+        print(f"Error: {plain_message(error)}", file=sys.stderr)
         return 1
 
 
@@ -67,9 +68,19 @@ def _run(arguments: list[str]) -> NoReturn:
     # Snakemake's own messages for an absent or malformed config do not say where the fault is.
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", nargs="*", default=[])
+    parser.add_argument("-d", "--directory", type=Path, default=Path())
+    options = parser.parse_known_args(arguments)[0]
     with plain_errors():
-        read_layers(parser.parse_known_args(arguments)[0].configfile, {})
+        read_layers(options.configfile, {})
+        _try_writing(options.directory / ".snakemake")
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
+
+
+def _try_writing(folder: Path) -> None:
+    """Snakemake starts by writing its log here, and ends in a traceback if it cannot."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+        file.write(b"a full disk still takes an empty file")
 
 
 def _audit(folder: Path, traced: str | None) -> int:
