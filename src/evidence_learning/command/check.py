@@ -2,7 +2,15 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from evidence_learning.analysis.measures.quality import concerns, quality
+from evidence_learning.command.as_read import (
+    choices_by_cue,
+    choices_by_evidence,
+    first_trials,
+    mapping_doubts,
+)
 from evidence_learning.config import Config
 from evidence_learning.config_files import read_config
 from evidence_learning.data.readers.files import data_files
@@ -57,12 +65,29 @@ def _report(study: Study) -> str:
             lines.append(f"Not used: {', '.join(unused[:30])}{', ...' * (len(unused) > 30)}")
     if dataset.skipped_rows:
         lines.append(f"Rows skipped as not being trials: {dataset.skipped_rows:,}")
+    lines += [
+        f"File {name} is left out: {why}" for name, why in study.origin.left_out_files.items()
+    ]
+    has_cues = study.config.design.evidence == "cues"
+    lines += ["", "The first trials, as read:", _shown(first_trials(trials), "{:.4g}"), ""]
+    if has_cues:
+        levels = choices_by_cue(trials, study.origin.evidence_names)
+        lines += ["Choices by each cue's level:", _shown(levels)]
+    else:
+        lines += ["Choices by the summed evidence:", _shown(choices_by_evidence(trials))]
     measured = quality(trials)
+    if has_cues:  # a cue can count either way, so nothing runs with or against their sum
+        measured = measured.assign(choices_reversed=False, targets_reversed=False)
     table = exclusions[_SHOWN].merge(measured[["participant", "side_bias"]], how="left")
-    lines += ["", table.to_string(index=False, float_format="{:.3f}".format, na_rep=""), ""]
+    lines += ["", _shown(table), ""]
     lines += [
         f"Model {name} is left out. {reason}" for name, reason in study.lineup.left_out.items()
     ]
-    found = concerns(trials, measured, exclusions)
+    found = mapping_doubts(trials, measured, has_cues=has_cues)
+    found += concerns(trials, measured, exclusions)
     lines += [f"Warning. {concern}" for concern in found] or ["No warnings."]
     return "\n".join(lines)
+
+
+def _shown(table: pd.DataFrame, number: str = "{:.3f}") -> str:
+    return table.to_string(index=False, float_format=number.format, na_rep="")

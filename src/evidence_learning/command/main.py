@@ -25,7 +25,7 @@ def main(arguments: list[str] | None = None) -> int:
         if options.command == "init":
             from evidence_learning.command.init import init
 
-            return init(options.file, options.output)
+            return init(options.file, options.prepare, options.output)
         if options.command == "check":
             from evidence_learning.command.check import check
 
@@ -34,6 +34,8 @@ def main(arguments: list[str] | None = None) -> int:
     except PLAIN_ERRORS as error:
         print(f"Error: {plain_message(error)}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 130
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -43,7 +45,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
     init = commands.add_parser("init", help="start a config, from a data file if you give one")
-    init.add_argument("file", nargs="?", help="a data file, or a glob in quotes")
+    init.add_argument("file", nargs="*", help="a data file, or a glob in quotes")
+    init.add_argument("--prepare", metavar="FILE.py", help="your own function that reads a file")
     init.add_argument("-o", "--output", type=Path, default=CONFIG_FILE, help="default: %(default)s")
     check = commands.add_parser("check", help="read the data and report on their quality")
     check.add_argument(

@@ -1,0 +1,69 @@
+"""Whose trial each row is."""
+
+import pandas as pd
+
+from evidence_learning.command.proposal.draft import Candidate, Draft
+from evidence_learning.command.proposal.names import Named, is_bookkeeping
+from evidence_learning.command.proposal.table import Column, Table, distinct, listed
+from evidence_learning.data.readers.layout import FILE_NAME
+
+_KEY = "data.columns.participant"
+_NOT_PEOPLE = ("session", "block", "screen", "trial", "evidence", "duration", "valid")
+
+
+def propose_participant(draft: Draft) -> None:
+    """A participant's rows hang together, or else their trials are numbered apart."""
+    table = draft.table
+    files = table[FILE_NAME]
+    count = files.text.nunique()
+    by_file = Candidate(
+        {_KEY: FILE_NAME},
+        f"each of the {count} files is one participant" if count > 1 else "all one participant",
+    )
+    named = [x for x in draft.unused(table.named("participant")) if x.filled.mean() > 0.5]
+    sound = distinct([x for x in named if x.hangs_together or _parts_the_trials(table, x)])
+    clear = [column for column in sound if column.named("participant") >= Named.CLEARLY]
+    if clear:
+        # A label that everyone shares, such as a default ID, tells nobody apart.
+        found = [column for column in clear if len(column.counts) > 1] or clear
+        candidates = list(map(_candidate, found))
+        if count > 1 and len(found[0].counts) == 1 and not _has_sessions(table):
+            why = f"all {count} files are sessions of {found[0].text.iloc[0]}"
+            candidates = [Candidate({_KEY: found[0].name}, why), by_file]
+    else:
+        unnamed = [x for x in draft.unused() if not x.named("participant") and _could_be_people(x)]
+        found = [x for x in distinct([*sound, *unnamed]) if x in sound or not x.repeats(files)]
+        candidates = list(map(_candidate, found))
+        if len(found) != 1 or found[0] not in sound or (count > 1 and not found[0].repeats(files)):
+            candidates.insert(len(candidates) if sound or count == 1 else 0, by_file)
+        if not sound:
+            candidates += [_candidate(x, "but its rows are scattered") for x in named]
+    draft.decide(_KEY, "Which column says whose trial it is?", candidates)
+
+
+def _candidate(column: Column, doubt: str = "") -> Candidate:
+    labels = column.text[column.filled].unique()
+    why = f"{column.name} has {len(labels):,}: {listed(labels)}" + f", {doubt}" * bool(doubt)
+    return Candidate({_KEY: column.name}, why, bool(doubt))
+
+
+def _parts_the_trials(table: Table, column: Column) -> bool:
+    """In a file sorted by something else, people still have the same trial numbers."""
+    if column.named("participant") == Named.STANDARD:
+        return True
+    return column.named("participant") == Named.CLEARLY and any(
+        pd.Series(table.groups([trial.name])).duplicated().any()
+        for trial in table.named("trial", Named.CLEARLY)
+    )
+
+
+def _has_sessions(table: Table) -> bool:
+    return any(len(column.counts) > 1 for column in table.named("session", Named.CLEARLY))
+
+
+def _could_be_people(column: Column) -> bool:
+    if is_bookkeeping(column.name) or any(column.named(role) for role in _NOT_PEOPLE):
+        return False
+    if not (column.filled.all() and column.hangs_together):
+        return False
+    return 1 < column.stretches[-1] == column.text.nunique()
