@@ -60,7 +60,7 @@ class Proposal:
         return Config.parse(self._settled(self.given, answers))
 
     def assert_reads(self, truth, *open_keys, **answers):
-        assert set(self.open) == {*open_keys, *answers}, self.text
+        assert set(self.open) == {*open_keys, *answers}, self.open
         found = self.config(**answers).data.read().trials
         assert list(found.filter(regex=r"^x\d")) == list(truth.filter(regex=r"^x\d"))
         pd.testing.assert_frame_equal(found[truth.columns], truth, check_dtype=False)
@@ -279,8 +279,8 @@ def test_sessions_whose_labels_do_not_give_their_order(labels):
 
 
 def test_a_stimulus_id_is_not_taken_for_the_participant():
-    table = PLAIN[:150].drop(columns="subject").assign(id=(100 * ONE["x1"]).rank(method="dense"))
-    Proposal(table).assert_reads(ONE.assign(participant="t"), participant="file_name")
+    table = PLAIN[:150].drop(columns="subject").assign(id=TRUTH["x1"].rank(method="dense"))
+    Proposal(table).assert_reads(TRUTH[:150].assign(participant="t"), participant="file_name")
 
 
 def test_people_under_an_unknown_name_are_not_taken_for_one():

@@ -68,7 +68,8 @@ def stray_codes(values: NDArray) -> list[float]:
 
 def _has_other_role(column: Column) -> bool:
     is_clear = any(column.named(role) >= Named.CLEARLY for role in _OTHER_ROLES.split())
-    return is_clear or is_bookkeeping(column.name) or bool(column.named("rt"))
+    is_answer = column.named("target") >= Named.CLEARLY and column.is_two_sided
+    return is_clear or is_answer or is_bookkeeping(column.name) or bool(column.named("rt"))
 
 
 def _numbered_runs(table: Table, names: list[str]) -> Iterator[Amounts]:
@@ -110,7 +111,7 @@ def _run(table: Table, declared: Any, names: list[str], strength: Named) -> Amou
 
 def _single(column: Column) -> Amounts | None:
     strength, name = min(column.named("evidence"), Named.CLEARLY), column.name
-    if column.numbers is not None and column.cells.frame[name].map(np.ndim).max() == 0:
+    if column.numbers is not None:
         return Amounts(name, [name], column.numbers[:, None], strength)
     first = " ".join(column.text[column.filled].iloc[:50]).lower()
     sides = _sides_of(sorted({*re.findall(r"\b[a-z]+\b", first)} - {"nan", "e", "np", "array"}))

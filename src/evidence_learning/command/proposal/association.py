@@ -49,7 +49,7 @@ def agreement(net: NDArray, side: NDArray) -> float:
 
 def is_perfect(net: NDArray, side: NDArray) -> bool:
     """Whether the side always follows the sign, or always opposes it, as no participant does."""
-    return np.count_nonzero(~np.isnan(side)) >= FEWEST_TRIALS and agreement(net, side) in (0, 1)
+    return len(side[~np.isnan(side)]) >= FEWEST_TRIALS and agreement(net, side) in (0, 1)
 
 
 def _tamed(values: NDArray) -> NDArray:

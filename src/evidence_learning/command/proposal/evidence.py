@@ -36,7 +36,7 @@ def propose_evidence(draft: Draft, right: NDArray) -> Reading | None:
         and (reading.named or not is_perfect(reading.net, right))
     ]
     found = _contenders(readings, right)[:_MOST_CANDIDATES]
-    can_tell = np.count_nonzero(~np.isnan(right)) >= FEWEST_TRIALS
+    can_tell = len(right[~np.isnan(right)]) >= FEWEST_TRIALS
     candidates = [_candidate(reading, can_tell) for reading in found]
     place = draft.decide(_KEY, "What is the evidence?", candidates)
     if place is None:
@@ -53,12 +53,19 @@ def _contenders(readings: list[Reading], right: NDArray) -> list[Reading]:
     if not predicting:
         found = _different([x for x in readings if x.named] or readings)
         return found[:1] if found and found[0].named == Named.STANDARD else found
+    # The correct side always predicts, and is the evidence only for want of anything graded.
+    if any(x.sources and (x.named or x.values.shape[1] > 1) for x in predicting):
+        predicting = [reading for reading in predicting if reading.sources]
+    predicting.sort(key=lambda reading: not reading.sources)
     best, *others = predicting
     known = np.column_stack([best.values, np.sign(best.net)])
     adding = [x for x in others if association(x.values, right, beyond=known).p < SURE]
     if best.named >= Named.CLEARLY:
         # A block's prior adds a little to the evidence, and is no rival to it.
         adding = [x for x in adding if x.named >= Named.CLEARLY or x.fit.gain > best.fit.gain / 2]
+    adding = [x for x in adding if x.sources]
+    if not best.named:
+        adding += [x for x in others if not x.sources]
     added = {reading.label for reading in adding}
     rivals = [x for x in others if x.label in added or x.named >= max(best.named, Named.LOOSELY)]
     passed_over = [x for x in readings if x.named > best.named and x.columns != best.columns]

@@ -11,7 +11,10 @@ from evidence_learning.command.proposal.table import Column, distinct, listed
 
 _KEY = "data.columns.target"
 _QUESTION = "Which column says which side was correct?"
-_BY_SIGN = Candidate({_KEY: False}, "none: the correct side is the sign of the summed evidence")
+_CORRECT = "data.columns.correct"
+_BY_SIGN = Candidate(
+    {_KEY: False, _CORRECT: False}, "none: the correct side is the sign of the summed evidence"
+)
 # Two accounts of the feedback are the same if they differ on no more trials than this.
 _MOST_DISAGREEMENT = 0.02
 
@@ -26,6 +29,8 @@ def propose_feedback(draft: Draft, net: NDArray, sides: tuple[str, str] | None) 
     sound = distinct([x for x in clear if _could_be_the_target(x, net, right, sides)])
     targets = [_target(column, net, right, sides) for column in sound]
     candidates = [candidate for candidate, _ in targets]
+    if not (choice or targets):
+        return  # the choice is derived from the sign of the evidence
     target = targets[0][1] if targets else np.where(net == 0, np.nan, net > 0)
     if choice:
         candidates += _rewards(draft, choice, right, target, is_needed=not targets)
@@ -41,7 +46,9 @@ def propose_feedback(draft: Draft, net: NDArray, sides: tuple[str, str] | None) 
             if x.named("target") == Named.STANDARD
         ]
     standard = table.cells.find("target")
-    if candidates != [_BY_SIGN] or (standard and table[standard].filled.any()):
+    # PsychoPy scores every response as wrong if it was given no correct answer.
+    is_misleading = any(x.filled.any() for x in draft.unused(table.named("correct", Named.CLEARLY)))
+    if candidates != [_BY_SIGN] or is_misleading or (standard and table[standard].filled.any()):
         draft.decide(_KEY, _QUESTION, candidates)
 
 
@@ -104,7 +111,7 @@ def _rewards(
             continue
         why = f"{column.name} says whether the response was correct"
         why += f", and on {differs:.0%} of trials implies another side" * (not is_same)
-        candidates.append(Candidate({_KEY: False, "data.columns.correct": column.name}, why))
+        candidates.append(Candidate({_KEY: False, _CORRECT: column.name}, why))
         if is_needed and not is_same and not is_clear:
             candidates.append(_BY_SIGN)
     return candidates

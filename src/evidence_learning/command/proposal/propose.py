@@ -20,9 +20,13 @@ from evidence_learning.command.proposal.rows import propose_remaining_rows, prop
 from evidence_learning.command.proposal.times import propose_times
 from evidence_learning.command.proposal.validity import propose_validity
 
+_MATLAB = (
+    "Only the fields of one struct that have the same length become columns. Bpod, for one, draws "
+    "the stimuli of more trials than were run."
+)
 _PREPARE = (
     "If no key fits your layout, write a function prepare(path) that returns a table with a row "
-    "for each trial, and start again with --prepare and its file."
+    "for each trial. Name its file in data.prepare, or start again with `init --prepare FILE.py`."
 )
 
 
@@ -35,7 +39,9 @@ def propose(path: str, prepare: str | None, ask: Ask) -> Draft:
     if open_files(draft) and _propose_columns(draft):
         rehearse(draft)
     else:
-        draft.notes.append(_PREPARE)
+        if path.lower().endswith(".mat") and len(draft.table):
+            draft.notes.append(_MATLAB)
+        draft.notes += [_PREPARE] * all("data.prepare" not in note for note in draft.notes)
     return draft
 
 

@@ -24,7 +24,7 @@ from evidence_learning.command.proposal.sides import (
     written_sides,
 )
 from evidence_learning.command.proposal.table import Column, Table, distinct
-from evidence_learning.data.readers.table import looks_like_milliseconds
+from evidence_learning.data.readers.times import looks_like_milliseconds
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def all_readings(
     paired = {name for pair in pairs if pair.named for name in pair.columns}
     amounts = [own for own in amounts if paired.isdisjoint(own.names) and len(own.levels) > 1]
     sides = [_signs(side, right, choice_sides) for side in _side_columns(table, right)]
-    unsigned = [own for own in amounts if not own.is_signed]
+    # Several samples can be written toward the side, so that some are negative.
+    unsigned = [own for own in amounts if own.values.shape[1] > 1 or own.levels[0] >= 0]
     found = [
         *map(_as_it_is, amounts),
         *pairs,
@@ -139,6 +140,8 @@ def _difference(left: Amounts, right: Amounts, strength: Named) -> Iterator[Read
         label = f"the events timed in {left.label} and {right.label}"
         settings |= _bins(max(np.nanmax(left.values), np.nanmax(right.values)))
         strength = Named.CLEARLY
+    elif left.in_lists or right.in_lists:
+        return  # no key reads a list of amounts for each side
     if amounts[0].shape == amounts[1].shape:
         values = np.nan_to_num(amounts[1]) - np.nan_to_num(amounts[0])
         values[np.isnan(amounts[0]) & np.isnan(amounts[1])] = np.nan
@@ -163,7 +166,7 @@ def _side_columns(table: Table, right: NDArray) -> list[Column]:
     found = []
     for column in sorted(table, key=lambda x: (-x.named("side"), -x.named("target"))):
         is_named = max(column.named("side"), column.named("target")) >= Named.CLEARLY
-        if column.named("choice") >= Named.CLEARLY or column.named("correct") >= Named.CLEARLY:
+        if any(column.named(x) >= Named.CLEARLY for x in ("choice", "correct", "participant")):
             continue
         if column.is_two_sided and column.pair and not is_bookkeeping(column.name):
             side = column.sides(*column.pair)
@@ -194,13 +197,18 @@ def _signs(column: Column, right: NDArray, choice_sides: tuple[str, str] | None)
 def _signed_by(strength: Amounts, side: Reading, right: NDArray) -> Reading | None:
     """Any amount predicts once it has the side's sign. A strength also makes the side tell more."""
     name = side.settings["data.columns.side"]
-    if name in strength.names or strength.levels[0] < 0:
+    if name in strength.names or strength.settings:
         return None
     unsigned = _without_strays(strength)
     values = np.where(unsigned == 0, 0, unsigned * side.values)
     size = np.nansum(unsigned, axis=1)
+    if (
+        strength.is_signed
+        and association(values, right).gain < 2 * association(unsigned, right).gain
+    ):
+        return None
     matters = association(values, right, beyond=side.values).p < SURE
-    if not (matters or strength.named):
+    if not (matters or (strength.named and not strength.is_signed)):
         return None
     followed = np.where(side.values[:, 0] > 0, right, 1 - right)
     doubt = "the side is followed less as it grows" * (matters and runs_against(size, followed))

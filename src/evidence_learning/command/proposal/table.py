@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from evidence_learning.command.proposal.names import NO_RESPONSE, Named, named
-from evidence_learning.data.readers.cells import Cells
+from evidence_learning.data.readers.cells import Cells, is_list
 from evidence_learning.data.readers.layout import FILE_NAME
 from evidence_learning.errors import InputError
 
@@ -82,7 +82,8 @@ class Column:
     @cached_property
     def numbers(self) -> NDArray[np.float64] | None:
         """Its numbers, if that is what it holds."""
-        if not self.filled.any():
+        stored = self.cells.frame[self.name]
+        if not self.filled.any() or (stored.dtype == object and stored.map(is_list).any()):
             return None
         with suppress(InputError):
             return self.cells.numbers(self.name)

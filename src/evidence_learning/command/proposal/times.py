@@ -7,7 +7,7 @@ from evidence_learning.command.proposal.amounts import stray_codes
 from evidence_learning.command.proposal.draft import Candidate, Draft
 from evidence_learning.command.proposal.names import Named, component, is_bookkeeping, words
 from evidence_learning.command.proposal.table import Column, listed
-from evidence_learning.data.readers.table import looks_like_milliseconds
+from evidence_learning.data.readers.times import looks_like_milliseconds
 
 # A median between this and the reader's limit for seconds could be in either unit.
 _SURELY_SECONDS = 15

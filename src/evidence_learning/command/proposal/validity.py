@@ -36,6 +36,6 @@ def propose_validity(draft: Draft, response: Column) -> None:
         have_responses = response.codes[marked & response.filled].nunique() > 1
         is_standard_table = draft.settings.get("data.columns.evidence") == "x*"
         if have_responses and not (is_standard and is_standard_table and len(draft.unused()) == 1):
-            candidates.append(unmarked)
+            candidates.insert(0 if is_standard and marked.mean() > 0.1 else 1, unmarked)
         draft.decide(_KEY, "Which column marks invalid trials?", candidates)
         return
