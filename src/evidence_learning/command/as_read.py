@@ -11,7 +11,9 @@ from evidence_learning.data.columns import (
     evidence_matrix,
     is_error,
     net_evidence,
+    trial_net,
 )
+from evidence_learning.data.dataset import Dataset
 
 _SIDES = {0: "left", 1: "right", TIE: "tie"}
 _TRIALS_SHOWN = 5
@@ -20,30 +22,28 @@ _CUES_SHOWN = 12
 _PARTICIPANTS_NAMED = 12
 
 
-def first_trials(trials: pd.DataFrame) -> pd.DataFrame:
+def first_trials(trials: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The start of the trial table, with sides as words, to hold against the file."""
     top, samples = trials.head(_TRIALS_SHOWN), evidence_columns(trials)
     shown = top.filter(["participant", "session", "trial", *samples[:_SAMPLES_SHOWN]])
     if len(samples) > _SAMPLES_SHOWN:
         shown = shown.assign(**{"...": "", "sum": net_evidence(evidence_matrix(top))})
     sides = {role: top[role].map(_SIDES).fillna("none") for role in ("choice", "target")}
-    return shown.assign(**sides).join(top.filter(["rt", "duration"]))
+    shown = shown.assign(**sides).join(top.filter(["rt", "duration"]))
+    return shown.rename(columns=dict(zip(samples, names, strict=True)))
 
 
 def choices_by_evidence(trials: pd.DataFrame) -> pd.DataFrame:
     """The psychometric function, from the strongest evidence for left to that for right."""
-    net = pd.Series(net_evidence(evidence_matrix(trials)), trials.index)
-    table = _by_level(trials, net, most=12)
-    return table.rename(columns={"level": "evidence"})
+    return _by_level(trials, trial_net(trials), most=12).rename(columns={"level": "evidence"})
 
 
 def choices_by_cue(trials: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The share of right choices at each level of each cue, under the file's name for it."""
     columns = evidence_columns(trials)
-    labels = names if len(names) == len(columns) else columns
     tables = {
         label: _by_level(trials, trials[column], most=4).drop(columns="accuracy")
-        for label, column in zip(labels[:_CUES_SHOWN], columns, strict=False)
+        for label, column in zip(names[:_CUES_SHOWN], columns, strict=False)
     }
     return pd.concat(tables, names=["cue"]).reset_index("cue")
 
@@ -67,10 +67,10 @@ def _by_level(trials: pd.DataFrame, values: pd.Series, most: int) -> pd.DataFram
     return pd.DataFrame(columns).reset_index(drop=True)
 
 
-def mapping_doubts(trials: pd.DataFrame, measured: pd.DataFrame, *, has_cues: bool) -> list[str]:
+def mapping_doubts(trials: pd.DataFrame, measured: pd.DataFrame, dataset: Dataset) -> list[str]:
     """What suggests that a column has the wrong role. `measured` is `quality`."""
     evidence, choice = evidence_matrix(trials), trials["choice"].to_numpy()
-    net, found = net_evidence(evidence), []
+    net, found = trial_net(trials).to_numpy(), []
     by_sum = association(net, choice).p < LIKELY
     # A participant whose coding is reversed has a warning of their own.
     if not measured["choices_reversed"].any():
@@ -80,7 +80,7 @@ def mapping_doubts(trials: pd.DataFrame, measured: pd.DataFrame, *, has_cues: bo
                 "choice. A strength without a sign needs data.columns.side, and a response that "
                 "is coded as correct or wrong belongs in data.columns.correct."
             )
-        elif by_sum and not has_cues and runs_against(net, choice):
+        elif by_sum and runs_against(net, choice):
             found.append(
                 "The evidence predicts the choices in reverse. Check data.codes.choice and "
                 "data.positive."
@@ -93,9 +93,9 @@ def mapping_doubts(trials: pd.DataFrame, measured: pd.DataFrame, *, has_cues: bo
             "Check that data.columns.choice names the response and not the answer key, and that "
             "the file still has its errors."
         )
-    if has_cues and "feedback_assumed" in trials:
+    if dataset.may_be_cues:
         found.append(
-            "The correct side is taken for the sign of the cues' sum. Name data.columns.target "
-            "or correct."
+            "The correct side weighs the columns of evidence unequally, so nothing is said about "
+            "time within a trial. Set design.evidence to cues or samples."
         )
     return found

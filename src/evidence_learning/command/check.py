@@ -11,6 +11,7 @@ from evidence_learning.command.as_read import (
     first_trials,
     mapping_doubts,
 )
+from evidence_learning.command.proposal.table import listed
 from evidence_learning.config import Config
 from evidence_learning.config_files import read_config
 from evidence_learning.data.readers.files import data_files
@@ -53,40 +54,47 @@ def _report(study: Study) -> str:
         f"of {exclusions['recorded'].sum():,}. Samples in a trial: "
         f"{'up to ' * dataset.ragged}{dataset.samples}.",
     ]
-    if columns := study.origin.columns:
-        lines += ["", *(f"{role:<12} from {name}" for role, name in columns.items())]
-        if not {"target", "correct"} & set(columns):
-            lines.append(f"{'target':<12} is the sign of the summed evidence")
-        if dataset.feedback_assumed:
-            lines.append(f"{'feedback':<12} is assumed on every trial. Declare data.feedback")
-        if "trial" not in columns:
-            lines.append(f"{'trial':<12} is the order of the rows")
-        if unused := study.origin.unused:
-            lines.append(f"Not used: {', '.join(unused[:30])}{', ...' * (len(unused) > 30)}")
-    if dataset.skipped_rows:
-        lines.append(f"Rows skipped as not being trials: {dataset.skipped_rows:,}")
-    lines += [
-        f"File {name} is left out: {why}" for name, why in study.origin.left_out_files.items()
-    ]
-    has_cues = study.config.design.evidence == "cues"
-    lines += ["", "The first trials, as read:", _shown(first_trials(trials), "{:.4g}"), ""]
-    if has_cues:
-        levels = choices_by_cue(trials, study.origin.evidence_names)
-        lines += ["Choices by each cue's level:", _shown(levels)]
+    lines += _origins(study)
+    names = dataset.evidence_names
+    lines += ["", "The first trials, as read:", _shown(first_trials(trials, names), "{:.4g}"), ""]
+    if dataset.cues or dataset.may_be_cues:
+        lines += ["Choices by each cue's level:", _shown(choices_by_cue(trials, names)), ""]
+        lines += ["Choices by the cues as the task weighs them, in SDs:"]
     else:
-        lines += ["Choices by the summed evidence:", _shown(choices_by_evidence(trials))]
+        lines += ["Choices by the summed evidence:"]
+    lines += [_shown(choices_by_evidence(trials))]
     measured = quality(trials)
-    if has_cues:  # a cue can count either way, so nothing runs with or against their sum
-        measured = measured.assign(choices_reversed=False, targets_reversed=False)
     table = exclusions[_SHOWN].merge(measured[["participant", "side_bias"]], how="left")
     lines += ["", _shown(table), ""]
     lines += [
         f"Model {name} is left out. {reason}" for name, reason in study.lineup.left_out.items()
     ]
-    found = mapping_doubts(trials, measured, has_cues=has_cues)
+    found = mapping_doubts(trials, measured, dataset)
     found += concerns(trials, measured, exclusions)
     lines += [f"Warning. {concern}" for concern in found] or ["No warnings."]
     return "\n".join(lines)
+
+
+def _origins(study: Study) -> list[str]:
+    """Where each role comes from, and what was passed over."""
+    origin, dataset = study.origin, study.dataset
+    roles = {role: f"from {name}" for role, name in origin.columns.items()}
+    if roles:
+        if not ("target" in roles or "correct" in roles or dataset.cues):
+            roles["target"] = "is the sign of the summed evidence"
+        roles.setdefault("trial", "is the order of the rows")
+        if dataset.feedback_assumed:
+            roles["feedback"] = "is assumed on every trial. Declare data.feedback"
+        elif dataset.feedback and study.config.data.feedback is None:
+            roles["feedback"] = (
+                "is taken as given. If people were not told, set data.feedback: false"
+            )
+    lines = [""] * bool(roles) + [f"{role:<12} {source}" for role, source in roles.items()]
+    if unused := origin.unused:
+        lines.append(f"Not used: {listed(unused, 30)}")
+    if dataset.skipped_rows:
+        lines.append(f"Rows skipped as not being trials: {dataset.skipped_rows:,}")
+    return lines + [f"File {x} is left out: {why}" for x, why in origin.left_out_files.items()]
 
 
 def _shown(table: pd.DataFrame, number: str = "{:.3f}") -> str:

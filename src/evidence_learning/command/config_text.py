@@ -13,7 +13,8 @@ from evidence_learning.settings import OPEN, as_yaml
 _HEADING = "Check the data with `evidence-learning check`, and run with `evidence-learning run`."
 _HOW_TO_SETTLE = (
     f"Both stop until every OPEN choice is settled: write one value in place of {{{OPEN}: [...]}}. "
-    "It need not be one of those listed. The other settings were found under the first candidates."
+    "It need not be one of those listed. The other settings were found under the first candidates, "
+    "so look them over if you take another. In a terminal, `init` asks and follows your answers."
 )
 # Settings that the data cannot tell, each with an example and what it is for.
 _HINTS = {
@@ -26,6 +27,7 @@ _HINTS = {
     "data.codes.choice": ({"left": "f", "right": "j"}, "if not 0 and 1"),
     "data.feedback": (True, "whether people were told after each trial if they were right"),
     "data.prepare": ("read_mine.py", "defines prepare(path), for a layout that no key fits"),
+    "design.evidence": ("samples", "in time, or `cues` in no order"),
     "timing.sample_interval": (0.05, "seconds from one sample to the next"),
     "models": (["lr", "d_gbml", "my_model.py"], "unless listed, the built-in ones are compared"),
     "cluster": ({"account": "mine", "partition": "short"}, "for --profile profiles/slurm"),

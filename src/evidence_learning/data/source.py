@@ -14,7 +14,6 @@ from evidence_learning.data.recording import Recording
 from evidence_learning.errors import suggest
 from evidence_learning.settings import Settings
 
-
 _FOR_PUBLISHED = {"keep_rows", "drop_rows", "keep_columns", "accept", "feedback"}
 
 

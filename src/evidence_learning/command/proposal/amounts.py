@@ -44,6 +44,11 @@ class Amounts:
         return np.unique(self.values[~np.isnan(self.values)])
 
     @property
+    def varies(self) -> bool:
+        """Whether they differ between rows, and not only by being absent from some."""
+        return len(self.levels) > 1 and bool(np.ptp(np.nan_to_num(self.values), axis=0).any())
+
+    @property
     def is_signed(self) -> bool:
         """Whether they lie on both sides of 0."""
         return bool((self.values < 0).any() and (self.values > 0).any())

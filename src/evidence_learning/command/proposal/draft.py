@@ -57,6 +57,8 @@ class Draft:
     offers: dict[str, Any] = field(default_factory=dict)
     """Settings that the user may want. They are written as comments."""
     notes: list[str] = field(default_factory=list)
+    unusable: list[str] = field(default_factory=list)
+    """The fields of a MATLAB file that could not become columns, and why."""
     used: set[str] = field(default_factory=set)
     """The columns that have a role."""
 
@@ -85,6 +87,11 @@ class Draft:
         for own, value in candidate.settings.items():
             if own.startswith("data.columns."):
                 self.used.update(value if isinstance(value, list) else [value])
+
+    @property
+    def has_cues(self) -> bool:
+        """Whether the evidence is taken for cues in no order."""
+        return self.settings.get("design.evidence") == "cues"
 
     def column(self, role: str) -> Column | None:
         """The one column that has a role."""

@@ -14,12 +14,12 @@ from evidence_learning.command.proposal.association import (
     is_perfect,
 )
 from evidence_learning.command.proposal.draft import Candidate, Draft
-from evidence_learning.command.proposal.names import Named
+from evidence_learning.command.proposal.names import Named, suggests_time
 from evidence_learning.command.proposal.readings import Reading, all_readings
 from evidence_learning.command.proposal.sides import presumed_sides
 from evidence_learning.command.proposal.table import listed
 
-_KEY = "data.columns.evidence"
+_KEY, _KIND = "data.columns.evidence", "design.evidence"
 _MOST_CANDIDATES = 6
 
 
@@ -45,18 +45,23 @@ def propose_evidence(draft: Draft, right: NDArray) -> Reading | None:
     draft.used |= reading.columns
     _missing(draft, reading)
     _kind(draft, reading)
+    if draft.has_cues:
+        return _weighted(reading, right)
     return _centred(draft, reading) if reading.needs_centre else reading
 
 
 def _contenders(readings: list[Reading], right: NDArray) -> list[Reading]:
     predicting = _different([reading for reading in readings if reading.predicts])
+    # A column with the sum or the mean of the samples is the same evidence in less detail.
+    sums = [replace(x, values=x.net[:, None]) for x in predicting if x.values.shape[1] > 1]
+    predicting = [x for x in predicting if not any(_is_proportional(x, own) for own in sums)]
     if not predicting:
         found = _different([x for x in readings if x.named] or readings)
         return found[:1] if found and found[0].named == Named.STANDARD else found
     # The correct side always predicts, and is the evidence only for want of anything graded.
     if any(x.sources and (x.named or x.values.shape[1] > 1) for x in predicting):
         predicting = [reading for reading in predicting if reading.sources]
-    predicting.sort(key=lambda reading: not reading.sources)
+    predicting.sort(key=lambda reading: (not reading.sources, bool(reading.doubt)))
     best, *others = predicting
     known = np.column_stack([best.values, np.sign(best.net)])
     adding = [x for x in others if association(x.values, right, beyond=known).p < SURE]
@@ -68,6 +73,8 @@ def _contenders(readings: list[Reading], right: NDArray) -> list[Reading]:
         adding += [x for x in others if not x.sources]
     added = {reading.label for reading in adding}
     rivals = [x for x in others if x.label in added or x.named >= max(best.named, Named.LOOSELY)]
+    if best.values.shape[1] == 1:
+        rivals += [x for x in others if x.values.shape[1] > 1]
     passed_over = [x for x in readings if x.named > best.named and x.columns != best.columns]
     return _different([best, *_together([best, *adding]), *rivals, *passed_over])
 
@@ -126,24 +133,42 @@ def _missing(draft: Draft, reading: Reading) -> None:
             key, count = f"data.missing.{role}", np.isin(source.values, codes).sum()
             written = [f"{code:.0f}" for code in codes]
             candidates = [
-                Candidate({key: written}, f"no sample: it is far from the rest, {count:,} times"),
+                Candidate({key: written}, f"no sample. It is far from the rest ({count:,} in all)"),
                 Candidate({key: []}, "a real value"),
             ]
             draft.decide(key, f"What is {listed(written)} in {source.label}?", candidates)
 
 
 def _kind(draft: Draft, reading: Reading) -> None:
-    key = "design.evidence"
-    if any(source.in_lists for source in reading.sources):
-        draft.settle(key, "samples", "a list in a cell runs in time")
-    elif reading.values.shape[1] > 1 and reading.named < Named.STANDARD:
-        candidates = [
-            Candidate({key: "samples"}, "they follow one another in time, as pulses or frames do"),
-            Candidate({key: "cues"}, "they have no order, as the features of one stimulus do"),
-        ]
-        draft.decide(
-            key, f"What are the {reading.values.shape[1]} columns of evidence?", candidates
-        )
+    """Left unsaid, the kind is safe too: the rehearsal asks if the data then look like cues."""
+    values = reading.values
+    if "data.bin" in reading.settings or (
+        values.shape[1] > 1 and all(map(suggests_time, reading.columns))
+    ):
+        draft.settle(_KIND, "samples", "in time, and not `cues` in no order")
+    elif values.shape[1] > 1 and reading.named < Named.STANDARD:
+        # Trials of unequal length leave only their last cells empty.
+        gaps = np.isnan(values[~np.isnan(values[:, 0])]).astype(int)
+        if not gaps.any() or (np.diff(gaps) < 0).any():
+            are_apart = isinstance(reading.settings.get(_KEY), list) and len(reading.sources) > 1
+            ask_kind(draft, like_cues=reading.needs_centre or are_apart)
+
+
+def ask_kind(draft: Draft, *, like_cues: bool, finding: str = "") -> None:
+    """Samples or cues, with the likelier first."""
+    candidates = [
+        Candidate({_KIND: "samples"}, "samples, which follow one another as pulses or frames do"),
+        Candidate({_KIND: "cues"}, "cues, which have no order, as the features of one stimulus"),
+    ]
+    question = f"Is a trial's evidence samples or cues? {finding}".strip()
+    draft.decide(_KIND, question, candidates[::-1] if like_cues else candidates)
+
+
+def _weighted(reading: Reading, right: NDArray) -> Reading:
+    """Cues need no centre and have no sum. Later steps get them as the choices weigh them."""
+    values, known = reading.values - np.nanmean(reading.values, axis=0), ~np.isnan(right)
+    weights = np.linalg.lstsq(np.nan_to_num(values[known]), right[known] - 0.5)[0]
+    return replace(reading, values=values * weights, needs_centre=False)
 
 
 def _centred(draft: Draft, reading: Reading) -> Reading:
@@ -159,10 +184,11 @@ def _centred(draft: Draft, reading: Reading) -> Reading:
     levels.setdefault(float(f"{(low + high) / 2:.6g}"), f"halfway from {low:g} to {high:g}")
     options: list[tuple[Any, Any, str]] = [(x, x, why) for x, why in levels.items()]
     options.append(("mean", np.nanmean(values), f"the mean, which is {np.nanmean(values):.4g}"))
-    if values.shape[1] > 1 and draft.settings.get("design.evidence") != "samples":
-        means = [float(f"{mean:.4g}") for mean in np.nanmean(values, axis=0)]
-        options.append((means, np.array(means), "each column's own mean"))
     candidates = [Candidate({key: value}, why) for value, _, why in options]
-    question = "The evidence has one sign. Which level favours neither side? Any number will do."
+    question = (
+        f"All of {listed(sorted(reading.columns))} has one sign. Which level favours neither "
+        "side? Any number will do. If it is a strength without a side, name data.columns.side in "
+        "place of this, or give it its sign in data.prepare."
+    )
     centre = options[draft.decide(key, question, candidates) or 0][1]
     return replace(reading, values=values - centre, needs_centre=False)

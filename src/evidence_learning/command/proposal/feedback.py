@@ -1,11 +1,13 @@
 """Where the correct side is: in a column of its own, or in whether each response was correct."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from evidence_learning.command.proposal.association import SURE, agreement, association, is_perfect
 from evidence_learning.command.proposal.draft import Candidate, Draft
-from evidence_learning.command.proposal.names import Named, component, is_bookkeeping
+from evidence_learning.command.proposal.names import Named, component, is_bookkeeping, words
 from evidence_learning.command.proposal.sides import other_codes, sides_like, written_sides
 from evidence_learning.command.proposal.table import Column, distinct, listed
 
@@ -15,8 +17,14 @@ _CORRECT = "data.columns.correct"
 _BY_SIGN = Candidate(
     {_KEY: False, _CORRECT: False}, "none: the correct side is the sign of the summed evidence"
 )
+_NONE_GIVEN = Candidate(
+    _BY_SIGN.settings | {"data.feedback": False}, "none: there was no feedback", doubted=True
+)
+_FEEDBACK_SWITCH = "(show|give|has|with)?(feedback|fb)(on|given|shown)?"
 # Two accounts of the feedback are the same if they differ on no more trials than this.
 _MOST_DISAGREEMENT = 0.02
+# Feedback that is partly random still agrees with the evidence more often than not.
+_MOST_RANDOM = 0.4
 
 
 def propose_feedback(draft: Draft, net: NDArray, sides: tuple[str, str] | None) -> None:
@@ -26,20 +34,23 @@ def propose_feedback(draft: Draft, net: NDArray, sides: tuple[str, str] | None) 
     # The column that gives the evidence its sign can be the correct side as well.
     free = [x for x in table if x.name not in draft.used or x is draft.column("side")]
     clear = [x for x in table.named("target", Named.CLEARLY) if x in free and x.filled.any()]
-    sound = distinct([x for x in clear if _could_be_the_target(x, net, right, sides)])
+    sound = [x for x in clear if _could_be_the_target(x, net, right, sides)]
+    sound += [x for x in table.named("correct") if x in free and _names_the_side(x, net, right)]
+    sound = distinct(sound)
     targets = [_target(column, net, right, sides) for column in sound]
     candidates = [candidate for candidate, _ in targets]
     if not (choice or targets):
         return  # the choice is derived from the sign of the evidence
     target = targets[0][1] if targets else np.where(net == 0, np.nan, net > 0)
     if choice:
-        candidates += _rewards(draft, choice, right, target, is_needed=not targets)
+        scores = [x for x in draft.unused(table.named("correct")) if x not in sound]
+        candidates += _rewards(scores, choice, right, target, is_needed=not targets)
     if not candidates:
         candidates = [
             _target(column, net, right, sides)[0]
             for column in distinct([x for x in draft.unused() if _is_another_answer(x, net, right)])
         ]
-        candidates = [*candidates, _BY_SIGN]
+        candidates.append(_NONE_GIVEN if draft.has_cues else _BY_SIGN)
         candidates += [
             Candidate({_KEY: x.name}, f"{x.name}, though it holds {listed(x.text.unique())}")
             for x in clear
@@ -52,6 +63,22 @@ def propose_feedback(draft: Draft, net: NDArray, sides: tuple[str, str] | None) 
         draft.decide(_KEY, _QUESTION, candidates)
 
 
+def doubt_feedback(draft: Draft) -> None:
+    """Software scores every response, whether or not the participant is told the score."""
+    key = "data.feedback"
+    for column in draft.unused():
+        is_switch = re.fullmatch(_FEEDBACK_SWITCH, "".join(words(column.name)))
+        if is_switch and column.hangs_together and "0" in column.counts:
+            question = (
+                f"Were people told if they were right? {column.name} is {column.written('0')} on "
+                f"{column.counts['0']:,} trials. For feedback on only some, leave the correct "
+                "side of the others empty in data.prepare."
+            )
+            answers = [Candidate({key: False}, "never"), Candidate({key: True}, "always")]
+            draft.decide(key, question, answers)
+            return
+
+
 def _could_be_the_target(
     column: Column, net: NDArray, right: NDArray, sides: tuple[str, str] | None
 ) -> bool:
@@ -61,6 +88,15 @@ def _could_be_the_target(
         return True
     side = column.sides(*column.pair)
     return min(association(net, side).p, association(side, right).p) < SURE
+
+
+def _names_the_side(column: Column, net: NDArray, right: NDArray) -> bool:
+    """A column called `correct` can hold the correct side, and not whether the choice was."""
+    if not (column.is_two_sided and column.pair):
+        return False
+    code = column.sides(*column.pair)
+    as_side, as_score = association(net, code), association(net, 1 - np.abs(code - right))
+    return as_side.p < SURE and as_side.gain > as_score.gain
 
 
 def _is_another_answer(column: Column, net: NDArray, right: NDArray) -> bool:
@@ -88,30 +124,30 @@ def _target(
 
 
 def _rewards(
-    draft: Draft, choice: Column, right: NDArray, target: NDArray, *, is_needed: bool
+    columns: list[Column], choice: Column, right: NDArray, target: NDArray, *, is_needed: bool
 ) -> list[Candidate]:
     """Columns of correctness. Beside a target, only one that tells another story matters."""
-    columns = [x for x in draft.unused(draft.table.named("correct")) if x.is_two_sided]
+    columns = [x for x in columns if x.is_two_sided]
     columns = [x for x in columns if component(x.name) == component(choice.name)] or columns
     both, candidates = ~np.isnan(right + target), []
     for column in distinct(columns):
-        rewarded = column.codes.to_numpy() == "1"
-        known = both & column.filled
-        differs = (rewarded != (right == target))[known].mean() if known.any() else 1
+        name, known = column.name, both & column.filled
+        is_readable = set(column.counts.index) == {"0", "1"}
+        differs = min(
+            ((column.codes == code) != (right == target))[known].mean() if known.any() else 1
+            for code in (["1"] if is_readable else column.counts.index)
+        )
         is_same = differs <= _MOST_DISAGREEMENT
-        is_clear = column.named("correct") >= Named.CLEARLY
-        if "1" not in column.counts or not (is_clear or differs < 0.4) or (is_same > is_needed):
+        is_sure = column.named("correct") >= Named.CLEARLY
+        if not (is_sure or differs < _MOST_RANDOM) or (is_same and not (is_needed and is_readable)):
             continue
-        if set(column.counts.index) != {"0", "1"}:
-            if not is_same:
-                draft.notes.append(
-                    f"{column.name} looks like the feedback, and on {differs:.0%} of trials it is "
-                    "not what the correct side implies. To use it, make it 1 or 0 in data.prepare."
-                )
+        finding = f", and on {differs:.0%} of trials implies another side" * (not is_same)
+        if not is_readable:
+            why = f"not {name}, which looks like the feedback{finding}. To use it, make it 1 or 0"
+            candidates.append(Candidate(_BY_SIGN.settings, f"{why} in data.prepare", doubted=True))
             continue
-        why = f"{column.name} says whether the response was correct"
-        why += f", and on {differs:.0%} of trials implies another side" * (not is_same)
-        candidates.append(Candidate({_KEY: False, _CORRECT: column.name}, why))
-        if is_needed and not is_same and not is_clear:
+        why = f"{name} says whether the response was correct{finding}"
+        candidates.append(Candidate({_KEY: False, _CORRECT: name}, why))
+        if is_needed and not is_same and not (is_sure and differs < _MOST_RANDOM):
             candidates.append(_BY_SIGN)
     return candidates

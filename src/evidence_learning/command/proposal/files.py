@@ -3,12 +3,13 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from evidence_learning.command.proposal.draft import Candidate, Draft
 from evidence_learning.command.proposal.names import USUAL_CHOICE_NAMES
 from evidence_learning.command.proposal.table import Table
-from evidence_learning.data.readers.cells import Cells
+from evidence_learning.data.readers.cells import UNUSABLE, Cells, as_text
 from evidence_learning.data.readers.files import data_files, file_labels
 from evidence_learning.data.readers.formats import read_cells
 from evidence_learning.data.readers.header import plain_name
@@ -25,14 +26,15 @@ def open_files(draft: Draft) -> bool:
     files, prepare = data_files(draft.settings["data.path"]), draft.settings.get("data.prepare")
     table_of = load_prepare(prepare) if prepare else lambda file: _stored_table(draft, file)
     frames: list[pd.DataFrame] = []
-    faults = []
+    faults, unusable = [], {}
     for file, label in zip(files, file_labels(files), strict=True):
         try:
             frame = table_of(file)
         except InputError as error:
             faults.append(str(error))
             continue
-        frame = frame.loc[:, frame.columns != ""]
+        unusable |= frame.attrs.get(UNUSABLE, {})
+        frame = _filled(frame.loc[:, frame.columns != ""])
         if FILE_NAME not in frame:
             frame = pd.concat([frame, pd.Series(label, frame.index, name=FILE_NAME)], axis=1)
         frames += [frame] * (len(frame) > 0)
@@ -42,7 +44,16 @@ def open_files(draft: Draft) -> bool:
         draft.notes.append(faults[0] if faults else f"{files[0]} has no rows below its header.")
         return False
     draft.table = Table(Cells(_stacked(frames), str(files[0])))
+    draft.unusable = [f"{name} is {why}" for name, why in sorted(unusable.items())]
     return True
+
+
+def _filled(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the empty rows and repeated headers, which the reader skips too."""
+    skipped = np.ones(len(frame), bool)
+    for name, column in frame.items():
+        skipped[skipped] = as_text(column[skipped]).isin(["", name])
+    return frame[~skipped]
 
 
 def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -54,20 +54,22 @@ _LOOSE = {
     "block": "block|blk|run|date",
     "trial": "trials?|order|index",
     "sample": "sample|frame|time|t",
-    "choice": "choices?|responses?|resp|keys?|button|answer|said|chose|report|r",
+    "choice": ".*choices?|responses?|resp|keys?|button|answer|said|chose|report|r",
     "target": "target|answer|category|cat|outcome|truth|y",
     "correct": "correct|corr|acc|accuracy|reward|rewarded|feedback|outcome",
     "side": "side|dir|direction|category|stim|stimulus",
     "rt": "rts?|latency|reaction",
     "duration": "t",
     "evidence": "evidence|samples?|clicks?|bups|pulses?|flashes|coherence|coh|contrast|strength"
-    "|stimulus|stim|cues?|value|level|intensity|tilt|orientation|ori|angle|delta|diff|signal",
+    "|stimulus|stim|cues?|value|level|intensity|tilt|orientation|ori|angle|delta|diff|signal"
+    "|difference|difficulty|morph|orientations|theta",
 }
 # What the software logs for itself, and what follows from a choice. Neither is ever evidence.
 _BOOKKEEPING = re.compile(
     r"(^|_)(started|stopped|elapsed|timestamp|onset|offset|this|ran|node|version|confidence|conf"
     r"|rating|prev|previous|last|avg|average|total|frame_rate|(response|reaction)_time)(_|$)"
 )
+_IN_TIME = re.compile("sample|click|pulse|frame|flash|bups|seq", re.IGNORECASE)
 _TASK_WORDS = r"(?:arrow|button|key)?[_ ]?(?:{})[_ ]?(?:arrow|ward|wards|button|key)?"
 _SIDE_WORDS = {
     "left": re.compile(_TASK_WORDS.format("l|left") + r"|\{leftarrow\}|37"),
@@ -115,6 +117,11 @@ def _is_clearly(name: str, role: str) -> bool:
 def is_bookkeeping(name: str) -> bool:
     """Whether a name is that of a clock, a counter or a by-product of the response."""
     return bool(_BOOKKEEPING.search("_".join(words(name))))
+
+
+def suggests_time(name: str) -> bool:
+    """Whether a name is that of things which follow one another."""
+    return bool(_IN_TIME.search(name))
 
 
 def component(name: str) -> str:

@@ -68,12 +68,16 @@ def propose_order(draft: Draft) -> None:
     counters = [x for x in draft.unused(table.named("trial")) if _is_whole(x)]
     found = list(filter(None, (_numbering(draft, x, who, sessions) for x in counters)))
     rising = [each for each in found if not each.falls]
-    # All the numberings that rise give one order, so the one that needs the least is taken.
-    rising.sort(key=lambda x: (x.column.named("trial") < Named.CLEARLY, len(x.sessions)))
-    others = [each for each in found if each.falls and each.column.name[-9:] != "thisIndex"]
+    # All the numberings that rise give one order, so the one with the fewest breaks is taken.
+    rising.sort(key=lambda x: (-x.column.named("trial"), _count(table, [who, *x.sessions])))
+    # PsychoPy's counters are in order, but for thisIndex, which is a row of the conditions.
+    others = [x for x in found if x.falls and not (rising and is_bookkeeping(x.column.name))]
+    others = [x for x in others if not x.column.name.endswith("thisIndex")]
     candidates = [_candidate(draft, each, sessions) for each in [*rising[:1], *others]]
 
     by_row = {_TRIAL: False, _SESSION: _declared(sessions)}
+    if rising and candidates[0].doubted:
+        candidates.append(Candidate(by_row, "the order of the rows, with no further breaks"))
     if not rising:
         is_in_turn = table[who].hangs_together
         shuffled = [x for x in others if _SHUFFLED[0] < x.falls < _SHUFFLED[1] and is_in_turn]
@@ -126,11 +130,13 @@ def _numbering(draft: Draft, column: Column, who: str, sessions: list[str]) -> _
     names = [block.name for block in blocks[:_MOST_BLOCK_COLUMNS]]
     for further in (own for size in range(3) for own in combinations(names, size)):
         keys = [who, *sessions, *further]
-        if _count(table, [*keys, column.name]) == len(table):
-            steps = pd.Series(column.numbers).groupby(table.groups(keys)).diff().dropna()
-            if len(steps) >= len(table) / 2:
-                own = _outermost_first(table, who, keys[1:])
-                return _Numbering(column, own, float((steps < 0).mean()))
+        groups = table.groups(keys)
+        if _count(table, [*keys, column.name]) == len(table) >= 2 * (groups.max() + 1):
+            # A return to an earlier session is a fall too.
+            place = np.lexsort([column.numbers, groups]).argsort()
+            steps = pd.Series(place).groupby(table.groups([who])).diff().dropna()
+            own = _outermost_first(table, who, keys[1:])
+            return _Numbering(column, own, float((steps < 0).mean()))
     return None
 
 
@@ -169,8 +175,7 @@ def _without_numbering(
         for x in draft.unused()
         if _is_whole(x) and _is_shuffled_count(x, groups)
     ]
-    outcomes = [draft.column("choice"), *_clear(table, "correct"), *_clear(table, "rt")]
-    outcomes += [draft.column("evidence")]
+    outcomes = [*map(draft.column, ("choice", "rt", "evidence")), *_clear(table, "correct")]
     for column in filter(None, outcomes):
         if _is_sorted_by(column, groups):
             return [
@@ -187,6 +192,8 @@ def _is_shuffled_count(column: Column, groups: NDArray) -> bool:
 
 
 def _is_sorted_by(column: Column, groups: NDArray) -> bool:
+    if column.numbers is None and not column.is_categorical:
+        return False
     values = pd.factorize(column.codes)[0] if column.numbers is None else column.numbers
     steps = pd.Series(values).groupby(groups).diff().dropna()
     is_one_way = (steps > 0).any() != (steps < 0).any()

@@ -1,5 +1,8 @@
 """Whose trial each row is."""
 
+import re
+from itertools import zip_longest
+
 import pandas as pd
 
 from evidence_learning.command.proposal.draft import Candidate, Draft
@@ -8,6 +11,7 @@ from evidence_learning.command.proposal.table import Column, Table, distinct, li
 from evidence_learning.data.readers.layout import FILE_NAME
 
 _KEY = "data.columns.participant"
+_SESSION_IN_A_NAME = re.compile(r"^(day|ses|run|bl|visit|d\d)|\d{6}|^-\d", re.IGNORECASE)
 _NOT_PEOPLE = ("session", "block", "screen", "trial", "evidence", "duration", "valid")
 
 
@@ -16,10 +20,7 @@ def propose_participant(draft: Draft) -> None:
     table = draft.table
     files = table[FILE_NAME]
     count = files.text.nunique()
-    by_file = Candidate(
-        {_KEY: FILE_NAME},
-        f"each of the {count} files is one participant" if count > 1 else "all one participant",
-    )
+    by_file = _by_file(files)
     named = [x for x in draft.unused(table.named("participant")) if x.filled.mean() > 0.5]
     sound = distinct([x for x in named if x.hangs_together or _parts_the_trials(table, x)])
     clear = [column for column in sound if column.named("participant") >= Named.CLEARLY]
@@ -32,13 +33,28 @@ def propose_participant(draft: Draft) -> None:
             candidates = [Candidate({_KEY: found[0].name}, why), by_file]
     else:
         unnamed = [x for x in draft.unused() if not x.named("participant") and _could_be_people(x)]
-        found = [x for x in distinct([*sound, *unnamed]) if x in sound or not x.repeats(files)]
-        candidates = list(map(_candidate, found))
-        if len(found) != 1 or found[0] not in sound or (count > 1 and not found[0].repeats(files)):
-            candidates.insert(len(candidates) if sound or count == 1 else 0, by_file)
+        # A name such as cellID or condition_name says little, so the file is always a rival.
+        found = [x for x in distinct([*sound, *unnamed]) if len(x.counts) > 1]
+        candidates = [_candidate(x) for x in found if x in sound or not x.repeats(files)]
+        candidates.insert(len(candidates) if sound or count == 1 else 0, by_file)
         if not sound:
             candidates += [_candidate(x, "but its rows are scattered") for x in named]
     draft.decide(_KEY, "Which column says whose trial it is?", candidates)
+
+
+def _by_file(files: Column) -> Candidate:
+    """Names such as s01_day2 or rat7_20240301 suggest several files for a participant."""
+    names = list(files.text.unique())
+    if len(names) == 1:
+        return Candidate({_KEY: FILE_NAME}, "all one participant")
+    why = f"each of the {len(names)} files ({listed(names, 3)}) is one participant"
+    parts = [re.findall(r"[^\W\d_]*[_-]?\d+|[^\W\d_]+", name) for name in names]
+    varying = [set(same) for same in zip_longest(*parts, fillvalue="") if len(set(same)) > 1]
+    recurs = any(len(own) < len(names) for own in varying)
+    if recurs or any(_SESSION_IN_A_NAME.search(part) for own in varying for part in own):
+        why += ". If some are sessions of one person, add a participant column in data.prepare"
+        return Candidate({_KEY: FILE_NAME}, why, doubted=True)
+    return Candidate({_KEY: FILE_NAME}, why)
 
 
 def _candidate(column: Column, doubt: str = "") -> Candidate:

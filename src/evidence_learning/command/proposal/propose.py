@@ -3,15 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from evidence_learning.command.proposal.choice import (
-    chose_right,
-    propose_choice,
-    propose_choice_codes,
-)
+from evidence_learning.command.proposal.choice import chose_right, propose_choice
+from evidence_learning.command.proposal.choice_codes import doubt_shared_codes, propose_choice_codes
 from evidence_learning.command.proposal.draft import Ask, Draft
 from evidence_learning.command.proposal.evidence import propose_evidence
 from evidence_learning.command.proposal.factors import offer_factors
-from evidence_learning.command.proposal.feedback import propose_feedback
+from evidence_learning.command.proposal.feedback import doubt_feedback, propose_feedback
 from evidence_learning.command.proposal.files import open_files
 from evidence_learning.command.proposal.order import propose_order, propose_samples
 from evidence_learning.command.proposal.participant import propose_participant
@@ -20,10 +17,6 @@ from evidence_learning.command.proposal.rows import propose_remaining_rows, prop
 from evidence_learning.command.proposal.times import propose_times
 from evidence_learning.command.proposal.validity import propose_validity
 
-_MATLAB = (
-    "Only the fields of one struct that have the same length become columns. Bpod, for one, draws "
-    "the stimuli of more trials than were run."
-)
 _PREPARE = (
     "If no key fits your layout, write a function prepare(path) that returns a table with a row "
     "for each trial. Name its file in data.prepare, or start again with `init --prepare FILE.py`."
@@ -39,8 +32,8 @@ def propose(path: str, prepare: str | None, ask: Ask) -> Draft:
     if open_files(draft) and _propose_columns(draft):
         rehearse(draft)
     else:
-        if path.lower().endswith(".mat") and len(draft.table):
-            draft.notes.append(_MATLAB)
+        if draft.unusable:
+            draft.notes.append(f"Not every field is a column: {'; '.join(draft.unusable[:5])}.")
         draft.notes += [_PREPARE] * all("data.prepare" not in note for note in draft.notes)
     return draft
 
@@ -74,9 +67,12 @@ def _propose_columns(draft: Draft) -> bool:
     propose_feedback(
         draft, -summed if draft.settings.get("data.positive") == "left" else summed, sides
     )
+    doubt_feedback(draft)
     is_one_strength = reading.values.shape[1] == 1 and trial is None
     propose_times(draft, draft.table[response], needs_duration=is_one_strength)
     propose_participant(draft)
+    if choice:
+        doubt_shared_codes(draft, choice, summed)
     propose_order(draft)
     propose_validity(draft, draft.table[response])
     offer_factors(draft)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations, permutations, product
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from evidence_learning.command.proposal.association import (
     association,
     is_perfect,
 )
-from evidence_learning.command.proposal.names import Named, is_bookkeeping, mirrored, named
+from evidence_learning.command.proposal.names import Named, is_bookkeeping, mirrored, named, words
 from evidence_learning.command.proposal.sides import (
     other_codes,
     runs_against,
@@ -64,7 +64,7 @@ def all_readings(
     """The readings, by name and then by how well they predict `right`, which is 0, 1 or NaN."""
     pairs = list(_differences(amounts))
     paired = {name for pair in pairs if pair.named for name in pair.columns}
-    amounts = [own for own in amounts if paired.isdisjoint(own.names) and len(own.levels) > 1]
+    amounts = [own for own in amounts if paired.isdisjoint(own.names) and own.varies]
     sides = [_signs(side, right, choice_sides) for side in _side_columns(table, right)]
     # Several samples can be written toward the side, so that some are negative.
     unsigned = [own for own in amounts if own.values.shape[1] > 1 or own.levels[0] >= 0]
@@ -97,7 +97,7 @@ def _as_it_is(amounts: Amounts) -> Reading:
     if strength < Named.STANDARD and (only_a_side or not is_signed):
         strength = min(strength, Named.LOOSELY)
     return Reading(
-        amounts.label + " against a reference level" * (not is_signed),
+        amounts.label + " against a reference level" * (not is_signed and values.shape[1] == 1),
         {"data.columns.evidence": amounts.declared} | amounts.settings,
         values,
         strength,
@@ -121,10 +121,18 @@ def _differences(amounts: list[Amounts]) -> Iterator[Reading]:
             )
             yield from _difference(first, second, Named.NOT)
     levels = [own for own in amounts if len(own.names) == 1 and not own.in_lists]
-    for standard, level in product(levels, levels):
-        if standard is not level and _is_standard(standard) and not _is_standard(level):
-            for reading in _difference(standard, level, Named.NOT):
-                yield replace(reading, doubt="the reference is taken for the left side")
+    pairs = [x for x in permutations(levels, 2) if _is_standard(x[0]) and not _is_standard(x[1])]
+    for first, second in [*pairs, *(x for x in combinations(levels, 2) if _are_options(*x))]:
+        for reading in _difference(first, second, min(first.named, second.named)):
+            yield replace(reading, doubt=f"{first.label} is taken for the left side")
+
+
+def _are_options(first: Amounts, second: Amounts) -> bool:
+    """As value_A and value_B are: unsigned, and alike in name but for one word."""
+    one, other = words(first.label), words(second.label)
+    if first.is_signed or second.is_signed or mirrored(first.label) or mirrored(second.label):
+        return False
+    return len(one) == len(other) > 1 and sum(map(str.__ne__, one, other)) == 1
 
 
 def _is_standard(amounts: Amounts) -> bool:
@@ -170,9 +178,8 @@ def _side_columns(table: Table, right: NDArray) -> list[Column]:
             continue
         if column.is_two_sided and column.pair and not is_bookkeeping(column.name):
             side = column.sides(*column.pair)
-            if is_named or (
-                association(side, right).p < SURE and not is_perfect(side - 0.5, right)
-            ):
+            is_other = column.hangs_together or is_perfect(side - 0.5, right)
+            if is_named or (not is_other and association(side, right).p < SURE):
                 found.append(column)
     return distinct(found)
 
@@ -202,16 +209,16 @@ def _signed_by(strength: Amounts, side: Reading, right: NDArray) -> Reading | No
     unsigned = _without_strays(strength)
     values = np.where(unsigned == 0, 0, unsigned * side.values)
     size = np.nansum(unsigned, axis=1)
-    if (
-        strength.is_signed
-        and association(values, right).gain < 2 * association(unsigned, right).gain
-    ):
+    gain_from_signing = association(values, right).gain - 2 * association(unsigned, right).gain
+    if strength.is_signed and gain_from_signing < 0:
         return None
     matters = association(values, right, beyond=side.values).p < SURE
     if not (matters or (strength.named and not strength.is_signed)):
         return None
     followed = np.where(side.values[:, 0] > 0, right, 1 - right)
     doubt = "the side is followed less as it grows" * (matters and runs_against(size, followed))
+    if doubt and not strength.named:
+        return None
     if not (matters or strength.named >= Named.CLEARLY):
         doubt = "the side alone predicts as well"
     if max(named(name, "side"), named(name, "target")) < Named.LOOSELY:

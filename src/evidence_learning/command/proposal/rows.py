@@ -109,10 +109,16 @@ def _screens(draft: Draft, screen: Column, response: Column) -> None:
     if main and main != trials:
         options.insert(0, (main, f"without {listed(x for x in trials if x not in main)}"))
     if late := [kind for kind in kinds if kind not in trials and NO_RESPONSE.match(kind.lower())]:
-        options.append((options[0][0] + late, f"if each {listed(late)} is a missed trial"))
+        options.insert(0, (options[0][0] + late, f"if each {listed(late)} is a missed trial"))
     for task in tasks:
-        is_rival = counts[task].sum() >= _FEWEST_OF_ANOTHER_TASK and not OTHER_SCREEN.search(task)
-        if is_rival and not any(task in kept for kept, _ in options):
+        is_rival = counts[task].iloc[:2].sum() >= max(
+            _FEWEST_OF_ANOTHER_TASK, counts[task].sum() / 4
+        )
+        if (
+            is_rival
+            and not OTHER_SCREEN.search(task)
+            and not any(task in kept for kept, _ in options)
+        ):
             options.append(([task], f"its responses are {listed(counts[task].index)}"))
     if len(options) > 1 or len(trials) < len(kinds):
         _keep(draft, screen, options)

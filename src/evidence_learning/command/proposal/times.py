@@ -28,6 +28,10 @@ def _times(column: Column) -> NDArray[np.float64]:
     return np.full(len(column.filled), np.nan) if column.numbers is None else column.numbers
 
 
+def _first_times(column: Column, answered: NDArray) -> str:
+    return listed(f"{time:.4g}" for time in _times(column)[answered][:3])
+
+
 def _column(draft: Draft, role: str, response: Column, answered: NDArray) -> Column | None:
     key = f"data.columns.{role}"
     named = [x for x in draft.unused(draft.table.named(role)) if x.filled[answered].mean() > 0.5]
@@ -35,18 +39,18 @@ def _column(draft: Draft, role: str, response: Column, answered: NDArray) -> Col
     clear = [x for x in own or named if x.named(role) >= Named.CLEARLY]
     found: list[Column] = []
     for column in clear or [x for x in own or named if not is_bookkeeping(x.name)]:
-        is_time = (_times(column)[answered] > 0).mean() > 0.5 or column.named(
-            role
-        ) == Named.STANDARD
+        is_time = (_times(column)[answered] > 0).mean() > 0.5
+        is_time |= column.named(role) == Named.STANDARD
         if is_time and not any(_is_same_time(column, earlier) for earlier in found):
             found.append(column)
     doubts = [_doubt(draft, role, column) for column in found]
     candidates = [
-        Candidate({key: x.name}, f"{x.name} ({listed(x.text[answered].iloc[:3])}){doubt}")
+        Candidate({key: x.name}, f"{x.name} ({_first_times(x, answered)}){doubt}")
         for x, doubt in zip(found, doubts, strict=True)
     ]
     if any(doubts):
-        candidates.append(Candidate({key: False}, "none"))
+        is_clock = all(_only_rises(column) for column in found)
+        candidates.insert(0 if is_clock else len(found), Candidate({key: False}, "none"))
     if candidates:
         meaning = "the reaction time" if role == "rt" else "how long the stimulus lasted"
         draft.decide(key, f"Which column holds {meaning}?", candidates)
@@ -59,9 +63,13 @@ def _is_same_time(one: Column, other: Column) -> bool:
     return bool(len(ratio) and ratio.std() <= 0.01 * ratio.mean())
 
 
-def _doubt(draft: Draft, role: str, column: Column) -> str:
+def _only_rises(column: Column) -> bool:
     steps = np.diff(_times(column)[~np.isnan(_times(column))])
-    if len(steps) > 20 and (steps > 0).mean() > 0.9:
+    return len(steps) > 20 and (steps > 0).mean() > 0.9
+
+
+def _doubt(draft: Draft, role: str, column: Column) -> str:
+    if _only_rises(column):
         return ", but it only rises, as a clock does"
     if role == "duration" and (rt := draft.column("rt")) and _is_same_time(column, rt):
         return ", but it is the reaction time again"
@@ -76,10 +84,7 @@ def _without_codes(draft: Draft, rt: Column, answered: NDArray) -> NDArray[np.fl
         return times
     codes = {*stray_codes(times), *np.unique(times[times <= 0])}
     values, counts = np.unique(times, return_counts=True)
-    if (
-        counts[-1] >= max(_FEWEST_AT_DEADLINE, 2 * counts[:-1].max(initial=0) + 1)
-        and len(values) > 10
-    ):
+    if len(values) > 10 and counts[-1] >= max(_FEWEST_AT_DEADLINE, 2 * counts[:-1].max() + 1):
         codes.add(values[-1])
     if not 0 < len(codes) <= 3:
         return times
