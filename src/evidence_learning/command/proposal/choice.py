@@ -33,7 +33,13 @@ class _Response:
 
     @property
     def is_sound(self) -> bool:
-        return self.predicted and not (self.like_a_key or self.like_accuracy)
+        return self.predicted and not (
+            self.like_a_key or self.like_accuracy or self.is_worded_score
+        )
+
+    @property
+    def is_worded_score(self) -> bool:
+        return "correct" in self.column.counts
 
     @property
     def rows(self) -> set[int]:
@@ -44,12 +50,15 @@ class _Response:
         column = self.column
         if self.like_a_key:
             finding = "always agrees with the evidence, as an answer key does"
+        elif self.is_worded_score:
+            finding = "is a score and not a side. Make it 1 or 0 in data.prepare, and start again"
         elif self.like_accuracy:
             finding = "is mostly 1 whichever side the evidence favours"
         else:
             finding = "follows the evidence" if self.predicted else "follows no other column"
         why = f"{column.name} ({listed(map(column.written, column.counts.index))}) {finding}"
         is_doubted = self.like_a_key or self.like_accuracy or not column.named("choice")
+        is_doubted |= self.is_worded_score
         is_doubted |= not self.predicted and column.named("choice") < Named.CLEARLY
         return Candidate({_KEY: column.name}, why, is_doubted)
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from evidence_learning.command.proposal.amounts import all_amounts, stray_codes
 from evidence_learning.command.proposal.association import (
     FEWEST_TRIALS,
+    LIKELY,
     SURE,
     association,
     is_perfect,
@@ -35,8 +36,14 @@ def propose_evidence(draft: Draft, right: NDArray) -> Reading | None:
         # What always goes with the choice and has no telling name is a trace of the response.
         and (reading.named or not is_perfect(reading.net, right))
     ]
-    found = _contenders(readings, right)[:_MOST_CANDIDATES]
     can_tell = len(right[~np.isnan(right)]) >= FEWEST_TRIALS
+    contenders = _contenders(readings, right)
+    found = [x for x in contenders if not _lacks_a_side(draft, x, can_tell)][:_MOST_CANDIDATES]
+    if contenders and not found:
+        draft.notes.append(
+            f"{listed(sorted(contenders[0].columns))} has no sign, and no column was found that "
+            "gives its side. Name one in data.columns.side."
+        )
     candidates = [_candidate(reading, can_tell) for reading in found]
     place = draft.decide(_KEY, "What is the evidence?", candidates)
     if place is None:
@@ -48,6 +55,16 @@ def propose_evidence(draft: Draft, right: NDArray) -> Reading | None:
     if draft.has_cues:
         return _weighted(reading, right)
     return _centred(draft, reading) if reading.needs_centre else reading
+
+
+def _lacks_a_side(draft: Draft, reading: Reading, can_tell: bool) -> bool:
+    """A strength says how often people are right, and not what they choose. No centre mends it."""
+    if not reading.needs_centre or reading.named == Named.STANDARD or reading.predicts:
+        return False
+    correct = draft.column("correct")
+    return can_tell or bool(
+        correct and association(reading.net, correct.sides("0", "1")).p < LIKELY
+    )
 
 
 def _contenders(readings: list[Reading], right: NDArray) -> list[Reading]:
@@ -185,10 +202,7 @@ def _centred(draft: Draft, reading: Reading) -> Reading:
     options: list[tuple[Any, Any, str]] = [(x, x, why) for x, why in levels.items()]
     options.append(("mean", np.nanmean(values), f"the mean, which is {np.nanmean(values):.4g}"))
     candidates = [Candidate({key: value}, why) for value, _, why in options]
-    question = (
-        f"All of {listed(sorted(reading.columns))} has one sign. Which level favours neither "
-        "side? Any number will do. If it is a strength without a side, name data.columns.side in "
-        "place of this, or give it its sign in data.prepare."
-    )
+    names = listed(sorted(reading.columns))
+    question = f"All of {names} has one sign. Which level favours neither side? Any number will do."
     centre = options[draft.decide(key, question, candidates) or 0][1]
     return replace(reading, values=values - centre, needs_centre=False)

@@ -26,7 +26,8 @@ def open_files(draft: Draft) -> bool:
     files, prepare = data_files(draft.settings["data.path"]), draft.settings.get("data.prepare")
     table_of = load_prepare(prepare) if prepare else lambda file: _stored_table(draft, file)
     frames: list[pd.DataFrame] = []
-    faults, unusable = [], {}
+    unusable: dict[str, str] = {}
+    faults = []
     for file, label in zip(files, file_labels(files), strict=True):
         try:
             frame = table_of(file)

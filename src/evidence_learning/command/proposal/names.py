@@ -20,6 +20,7 @@ _SIDE = "(side|key|dir|direction|button|category|lr)"
 _CLEAR = {
     "participant": "(participant|subject|subj|sub|sbj|ppt|pp|observer|animal|mouse|rat|monkey"
     f"|worker|prolific)(private|public|p)?{_NUMBER}|pid|sid|runid",
+    "group": f"(group|grp|cohort|experiment|exp|study|site|lab){_NUMBER}",
     "session": f"(session|sess|ses|day|visit|occasion|occ){_NUMBER}",
     "block": f"(block|blk|run){_NUMBER}|(session)?date|.+this(rep)?n|countblock.*",
     "trial": f"[in]?(trial|trl)s?{_NUMBER}|.+thisn|count.*sequence|step",

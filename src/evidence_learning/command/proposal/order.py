@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evidence_learning.command.proposal.draft import Candidate, Draft
-from evidence_learning.command.proposal.names import Named, is_bookkeeping
+from evidence_learning.command.proposal.names import Named, is_bookkeeping, words
 from evidence_learning.command.proposal.table import Column, Table, distinct
 from evidence_learning.data.readers.layout import FILE_NAME
 
@@ -16,6 +16,7 @@ _TRIAL, _SESSION = "data.columns.trial", "data.columns.session"
 # Shuffled numbers fall from one row to the next half of the time. Sorting leaves long runs.
 _SHUFFLED = (0.3, 0.7)
 _MOST_BLOCK_COLUMNS = 8
+_CLOCK_WORDS = {"timestamp", "elapsed", "onset", "started", "clock"}
 
 
 class _Numbering(NamedTuple):
@@ -133,7 +134,7 @@ def _numbering(draft: Draft, column: Column, who: str, sessions: list[str]) -> _
         groups = table.groups(keys)
         if _count(table, [*keys, column.name]) == len(table) >= 2 * (groups.max() + 1):
             # A return to an earlier session is a fall too.
-            place = np.lexsort([column.numbers, groups]).argsort()
+            place = np.lexsort([np.asarray(column.numbers), groups]).argsort()
             steps = pd.Series(place).groupby(table.groups([who])).diff().dropna()
             own = _outermost_first(table, who, keys[1:])
             return _Numbering(column, own, float((steps < 0).mean()))
@@ -175,13 +176,15 @@ def _without_numbering(
         for x in draft.unused()
         if _is_whole(x) and _is_shuffled_count(x, groups)
     ]
-    outcomes = [*map(draft.column, ("choice", "rt", "evidence")), *_clear(table, "correct")]
-    for column in filter(None, outcomes):
-        if _is_sorted_by(column, groups):
-            return [
-                *hidden,
-                Candidate(by_row, f"{why}, but they are sorted by {column.name}", True),
-            ]
+    outcomes = [
+        *map(draft.column, ("choice", "rt", "evidence", "side", "target")),
+        *_clear(table, "correct"),
+    ]
+    doubts = [f"they are sorted by {x.name}" for x in outcomes if x and _is_sorted_by(x, groups)]
+    doubts += [f"{x.name} does not always rise" for x in draft.unused() if _runs_back(x, groups)]
+    if doubts:
+        why += f", but {doubts[0]}. If they are out of order, sort them in data.prepare"
+        return [*hidden, Candidate(by_row, why, doubted=True)]
     return [Candidate(by_row, why), *hidden]
 
 
@@ -189,6 +192,15 @@ def _is_shuffled_count(column: Column, groups: NDArray) -> bool:
     own = pd.Series(column.numbers).groupby(groups)
     is_dense = own.max() - own.min() < 1.2 * own.size()
     return bool(((own.nunique() == own.size()) & is_dense).all() and (own.diff() < 0).any())
+
+
+def _runs_back(column: Column, groups: NDArray) -> bool:
+    """Whether it is a clock, with a time of its own for each trial, that falls down the file."""
+    if column.numbers is None or _CLOCK_WORDS.isdisjoint(words(column.name)):
+        return False
+    own = pd.Series(column.numbers).groupby(groups)
+    is_clock = (own.nunique() == own.size()) & (own.max() - own.min() > own.size() / 2)
+    return bool(is_clock.all() and (own.diff() < 0).any())
 
 
 def _is_sorted_by(column: Column, groups: NDArray) -> bool:

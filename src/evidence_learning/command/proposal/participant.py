@@ -27,7 +27,7 @@ def propose_participant(draft: Draft) -> None:
     if clear:
         # A label that everyone shares, such as a default ID, tells nobody apart.
         found = [column for column in clear if len(column.counts) > 1] or clear
-        candidates = list(map(_candidate, found))
+        candidates = [_candidate(x, _shared_by_groups(table, x)) for x in found]
         if count > 1 and len(found[0].counts) == 1 and not _has_sessions(table):
             why = f"all {count} files are sessions of {found[0].text.iloc[0]}"
             candidates = [Candidate({_KEY: found[0].name}, why), by_file]
@@ -61,6 +61,17 @@ def _candidate(column: Column, doubt: str = "") -> Candidate:
     labels = column.text[column.filled].unique()
     why = f"{column.name} has {len(labels):,}: {listed(labels)}" + f", {doubt}" * bool(doubt)
     return Candidate({_KEY: column.name}, why, bool(doubt))
+
+
+def _shared_by_groups(table: Table, who: Column) -> str:
+    """Labs often number each group from 1, which would make two people one."""
+    for group in table.named("group", Named.CLEARLY):
+        if group.hangs_together and (group.text.groupby(who.text).nunique() > 1).any():
+            return (
+                f"but some are in more than one {group.name}. If those are different people, "
+                "give them labels of their own in data.prepare"
+            )
+    return ""
 
 
 def _parts_the_trials(table: Table, column: Column) -> bool:

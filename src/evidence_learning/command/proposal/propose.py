@@ -48,7 +48,7 @@ def _propose_columns(draft: Draft) -> bool:
     propose_rows(draft, response)
     reading = propose_evidence(draft, chose_right(draft))
     if reading is None:
-        draft.notes.append("No evidence was found in the rows that have a response.")
+        draft.notes.append("No signed evidence was found in the rows that have a response.")
         return False
 
     has_evidence = np.count_nonzero(~np.isnan(reading.values), axis=1) > 0

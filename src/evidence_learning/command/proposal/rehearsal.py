@@ -4,6 +4,7 @@ from evidence_learning.command.proposal.draft import Candidate, Draft, nested
 from evidence_learning.command.proposal.evidence import ask_kind
 from evidence_learning.command.proposal.table import listed
 from evidence_learning.data.columns import evidence_matrix
+from evidence_learning.data.readers.layout import FILE_NAME
 from evidence_learning.data.source import DataSettings
 from evidence_learning.data.task_weights import is_unlike_a_sum
 from evidence_learning.errors import InputError
@@ -47,5 +48,7 @@ def _ask_session_order(draft: Draft, key: str, refusal: str) -> None:
         Candidate({key: "labels"}, "in the order of their labels, by number and alphabet"),
     ]
     question = "In which order did the sessions come? A list of them, first to last, will do too."
+    if FILE_NAME in names:
+        question += " The rows follow the files' names, in which April comes before March."
     are_counts = all(x.isdigit() and len(x) < 3 for own in labels for x in own)
     draft.decide(key, question, candidates[::-1] if are_counts else candidates)
