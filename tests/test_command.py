@@ -1,5 +1,6 @@
 """`init`, `check` and quality control."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -38,7 +39,10 @@ def test_init_reads_a_labs_file_as_the_clean_table(command):
     own = table.replace({"choice": {0: "m", 1: "c"}, "target": {0: "m", 1: "c"}}).assign(rt=500)
     own = own.rename(columns=names | {f"x{n}": f"dot: #{n} tilt" for n in (1, 2, 3)})
     own.to_csv("my: data.csv", sep=";", decimal=",", index=False)
-    assert "right was guessed to be c" in command("init", "my: data.csv")
+    assert "samples or cues" in command("init", "my: data.csv")
+    assert "design.evidence" in command("check", status=1)
+    settled = re.sub(r"evidence: {choose.*", "evidence: samples", Path("config.yaml").read_text())
+    Path("config.yaml").write_text(settled)
     config = Config.from_files(["config.yaml"], {})
     assert config.study == "my-data"
     pd.testing.assert_frame_equal(config.data.read().trials, read_trials(table))
@@ -61,6 +65,34 @@ def test_init_never_overwrites_and_its_bare_config_is_valid(command):
 def test_init_needs_no_edit_on_real_files(command, real_file, name, found):
     command("init", shutil.copy(real_file(name), "."))
     assert found in command("check")
+
+
+def test_check_shows_the_first_trials_and_the_accuracy_at_each_level(command):
+    # Of every 10 responses, 9 are correct at a strength of 3 and 6 at a strength of 1.
+    level = np.tile([-3, -1, 1, 3], 30)
+    is_right = np.arange(120) // 4 % 10 < np.where(abs(level) == 3, 9, 6)
+    table = pd.DataFrame({"participant": "a", "x1": level, "choice": 1 * ((level > 0) == is_right)})
+    table.to_csv("t.csv", index=False)
+    lines = [" ".join(line.split()) for line in command("check", "t.csv").splitlines()]
+    assert {"a 1 -3 left left", "a 4 3 right right"} <= set(lines)
+    start = lines.index("evidence responses chose_right accuracy") + 1
+    assert lines[start : start + 4] == [
+        "-3 30 0.100 0.900",
+        "-1 30 0.400 0.600",
+        "1 30 0.600 0.600",
+        "3 30 0.900 0.900",
+    ]
+
+
+def test_check_warns_of_an_answer_key_of_unrelated_evidence_and_of_undeclared_cues(command):
+    table = cohort()
+    for changed, warning in [
+        ({"choice": table["target"]}, "Every choice is correct for everyone"),
+        ({"choice": table["trial"] % 2}, "The evidence does not predict the choices"),
+        ({"target": 1 * (table["x1"] > 0)}, "Set design.evidence"),
+    ]:
+        table.assign(**changed).to_csv("t.csv", index=False)
+        assert warning in command("check", "t.csv")
 
 
 def test_check_finds_the_real_reversed_start(command, real_file):

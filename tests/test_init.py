@@ -1,6 +1,10 @@
 """`init` reads a lab's file rightly, or leaves open a choice that has the right answer."""
 
+import os
+import pty
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import lab_files
@@ -40,6 +44,7 @@ class Proposal:
     def __init__(self, data, *options):
         if isinstance(data, pd.DataFrame):
             data.to_csv("t.csv", index=False)
+        Path("config.yaml").unlink(missing_ok=True)
         path = "t.csv" if isinstance(data, pd.DataFrame) else str(data)
         assert main(["init", path, *options]) == 0
         self.text, self.given = Path("config.yaml").read_text(), read_config("config.yaml")
@@ -77,7 +82,6 @@ def test_a_standard_table_needs_no_question(table):
 def test_nor_does_one_of_guessers_or_of_few_trials():
     guessers = SAMPLES.assign(choice=SAMPLES["choice"].to_numpy()[::-1])
     Proposal(guessers).assert_reads(guessers)
-    Path("config.yaml").unlink()
     Proposal(SAMPLES[:6]).assert_reads(SAMPLES[:6])
 
 
@@ -94,7 +98,7 @@ def test_psychopy_with_nested_loops_a_file_each_and_one_abandoned():
 
 def test_whether_a_practice_loop_counts_is_open():
     proposal = Proposal(lab_files.psychopy(ONE, practice=12))
-    proposal.assert_reads(ONE, "trials.thisN", "practice.thisN", "blocks.thisN")
+    proposal.assert_reads(ONE, "practice.thisN", "blocks.thisN")
 
 
 @pytest.mark.parametrize("program", ["jspsych", "opensesame", "eprime"])
@@ -114,7 +118,7 @@ def test_gorilla():
 
 def test_a_contrast_for_each_side_and_a_wheel_that_counts_the_other_way():
     truth = with_misses(TRUTH).drop(columns="rt")
-    found = Proposal(lab_files.brain_lab(with_misses(TRUTH))).assert_reads(truth, "choice")
+    found = Proposal(lab_files.brain_lab(with_misses(TRUTH))).assert_reads(truth, "choice", "rt")
     assert "rt" not in found
 
 
@@ -161,7 +165,7 @@ def test_a_response_coded_as_correct_beside_a_side_and_a_strength():
 
 
 def test_codes_that_say_nothing_get_their_sides_from_the_evidence():
-    Proposal(PLAIN.assign(response=keys(TRUTH["choice"], "on", "001"))).assert_reads(TRUTH)
+    Proposal(PLAIN.assign(response=keys(TRUTH["choice"], "w", "007"))).assert_reads(TRUTH)
 
 
 def test_evidence_that_runs_against_the_named_sides_is_open():
@@ -199,10 +203,49 @@ def test_samples_or_cues_is_asked_of_columns_with_names_of_their_own():
     assert proposal.config(evidence="cues").design.evidence == "cues"
 
 
+def test_standard_columns_are_asked_about_if_the_task_weighs_them_unequally():
+    assert Proposal(SAMPLES).config().design.evidence is None
+    truth = SAMPLES.assign(target=1.0 * (3 * SAMPLES["x1"] + SAMPLES["x2"] > 0))
+    Proposal(truth).assert_reads(truth, evidence="cues")
+
+
+def test_cues_of_one_sign_need_no_centre_but_do_need_their_feedback():
+    random = np.random.default_rng(0)
+    cards = random.integers(0, 2, (300, 3))
+    target, choice = 1.0 * (random.logistic(size=(2, 300)) < (cards - 0.5) @ [4, -3, -1])
+    truth = pd.DataFrame(cards, columns=["x1", "x2", "x3"]).assign(choice=choice, target=target)
+    table = truth.set_axis(["card1", "card2", "card3", "response", "weather"], axis=1)
+    Proposal(table).assert_reads(truth, "feedback", evidence="cues", target="weather")
+
+
+def test_the_mean_of_the_samples_does_not_hide_them():
+    table = SAMPLES.rename(columns={f"x{n}": f"frame{n}" for n in range(1, 5)})
+    table["coherence"] = SAMPLES.filter(regex=r"^x\d").mean(axis=1)
+    offered = Proposal(table).given["data"]["columns"]["evidence"]
+    assert offered == {OPEN: ["frame*", "coherence"]}
+
+
+def test_a_value_for_each_option():
+    first = np.random.default_rng(0).uniform(1, 2, len(TRUTH)).round(2)
+    table = PLAIN.drop(columns="coherence").assign(value_A=first, value_B=first + TRUTH["x1"])
+    proposal = Proposal(table)
+    columns = proposal.config().data.columns
+    assert proposal.open
+    assert (columns.left, columns.right) == ("value_A", "value_B")
+
+
+@pytest.mark.parametrize("response", [{}, {"response": is_correct(TRUTH)}])
+def test_a_strength_without_a_side_is_offered_no_centre(response):
+    proposal = Proposal(PLAIN.assign(coherence=TRUTH["x1"].abs(), **response))
+    assert proposal.open["evidence"] == []
+    assert "coherence has no sign" in proposal.text
+
+
 def test_features_under_unrelated_names_are_offered_together():
     truth = experiment(samples=2, trials=300)
     proposal = Proposal(truth.rename(columns={"x1": "width", "x2": "height"}))
-    assert ["width", "height"] in proposal.given["data"]["columns"]["evidence"][OPEN]
+    offered = proposal.given["data"]["columns"]["evidence"][OPEN]
+    assert [sorted(names) for names in offered if isinstance(names, list)] == [["height", "width"]]
 
 
 @pytest.mark.parametrize("as_sides", [False, True])
@@ -240,10 +283,35 @@ def test_a_code_that_pads_short_trials():
 def test_feedback_that_is_partly_random_is_kept():
     truth = TRUTH.assign(target=TRUTH["target"].mask(TRUTH["trial"] % 5 == 0, 1 - TRUTH["target"]))
     Proposal(PLAIN.assign(correct=is_correct(truth))).assert_reads(truth)
-    Path("config.yaml").unlink()
     table = PLAIN.assign(corrAns=keys(TRUTH["target"], "left", "right"), reward=is_correct(truth))
     proposal = Proposal(table)
     assert proposal.open["correct"] == [None, "reward"]
+
+
+def test_a_column_called_correct_can_hold_the_side():
+    Proposal(PLAIN.assign(correct=TRUTH["target"])).assert_reads(TRUTH)
+
+
+_IS_LUCKY = (TRUTH["trial"] % 5 == 0) ^ (is_correct(TRUTH) == 1)
+_SWAPPED = TRUTH["choice"].where(TRUTH["participant"] == "s01", 1 - TRUTH["choice"])
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "finding"),
+    [
+        (PLAIN.assign(outcome=keys(1 * _IS_LUCKY, "loss", "win")), "target", "20% of trials"),
+        (PLAIN.assign(correct=is_correct(TRUTH), feedback="no"), "feedback", "no on 300 trials"),
+        (PLAIN.assign(response=keys(_SWAPPED, "f", "j")), "choice", "counterbalanced"),
+        (PLAIN.assign(response=keys(is_correct(TRUTH), "error", "correct")), "choice", "a score"),
+        (PLAIN.assign(subject=1, group=TRUTH["participant"]), "participant", "than one group"),
+        (PLAIN.assign(timestamp=2.5 * np.arange(300))[::-1], "trial", "does not always rise"),
+    ],
+)
+def test_what_no_key_can_mend_is_open_and_points_to_prepare(table, key, finding, capsys):
+    assert key in Proposal(table).open
+    printed = capsys.readouterr().out
+    assert finding in printed
+    assert "data.prepare" in printed
 
 
 def test_an_item_number_is_not_taken_for_the_order():
@@ -257,9 +325,7 @@ def test_a_sorted_file_is_put_back_in_order_or_doubted():
         ["subject", "coherence"], kind="stable"
     )
     Proposal(table).assert_reads(TRUTH)
-    Path("config.yaml").unlink()
     Proposal(table.rename(columns={"TrialNum": "n"})).assert_reads(TRUTH, trial="n")
-    Path("config.yaml").unlink()
     assert "sorted by coherence" in Proposal(table.drop(columns="TrialNum")).text
 
 
@@ -285,6 +351,49 @@ def test_a_stimulus_id_is_not_taken_for_the_participant():
 
 def test_people_under_an_unknown_name_are_not_taken_for_one():
     Proposal(PLAIN.rename(columns={"subject": "who"})).assert_reads(TRUTH, participant="who")
+
+
+def test_a_blocked_condition_is_not_taken_for_the_participant():
+    table = PLAIN.rename(columns={"subject": "condition_name"})
+    assert set(Proposal(table).open["participant"]) == {"condition_name", "file_name"}
+
+
+@pytest.mark.parametrize(
+    ("names", "is_asked"),
+    [
+        (["sub-01_dots", "sub-02_dots"], False),
+        (["anna", "ben"], False),
+        (["s01_day1", "s01_day2"], True),
+        (["rat7_20250301", "rat7_20250302"], True),
+        (["a_pre", "a_post", "b_pre", "b_post"], True),
+    ],
+)
+def test_files_are_participants_unless_their_names_suggest_sessions(names, is_asked):
+    for place, name in enumerate(names):
+        PLAIN[place :: len(names)].drop(columns="subject").to_csv(f"{name}.csv", index=False)
+    assert Proposal("*.csv").open == ({"participant": ["file_name"]} if is_asked else {})
+
+
+def test_an_ambiguous_decimal_mark_is_open():
+    table = PLAIN.assign(coherence=[f"{10 * x:.3f}".replace(".", ",") for x in 4 * TRUTH["x1"]])
+    Proposal(table.drop(columns="rt")).assert_reads(
+        TRUTH.drop(columns="rt").assign(x1=40 * TRUTH["x1"]), decimal=","
+    )
+
+
+def test_in_a_terminal_it_asks_and_what_is_left_open_stops_the_check(capsys):
+    items = np.tile(np.random.default_rng(0).permutation(150), 2)
+    PLAIN.assign(trial=items, valid=1 * (TRUTH["trial"] % 4 > 0)).to_csv("t.csv", index=False)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"7\n2\n\n")  # no such answer, the second one, and none
+    command = [sys.executable, "-m", "evidence_learning", "init", "t.csv"]
+    subprocess.run(command, stdin=terminal, stdout=terminal, check=True, timeout=120)
+    os.close(keyboard)
+    os.close(terminal)
+    columns = read_config("config.yaml")["data"]["columns"]
+    assert (columns["trial"], columns["valid"]) == (False, {OPEN: [False, "valid"]})
+    assert main(["check"]) == 1
+    assert 'data.columns.valid: false or "valid"' in capsys.readouterr().err
 
 
 def test_files_that_share_a_default_id_are_open():
@@ -353,7 +462,6 @@ def test_a_bare_matrix_gets_a_config_that_points_to_prepare():
     savemat("s01.mat", {"m": ONE[["x1", "choice"]].to_numpy()})
     assert "prepare" in Proposal("s01.mat").text.split("version")[0]
     assert main(["check"]) == 1
-    Path("config.yaml").unlink()
     Path("mine.py").write_text(
         "import pandas, scipy.io\ndef prepare(path):\n"
         "    return pandas.DataFrame(scipy.io.loadmat(path)['m'], columns=['tilt', 'resp'])"
@@ -370,19 +478,28 @@ def test_a_config_is_written_whatever_the_file_holds(content):
     assert main(["check"]) == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "open_keys"),
-    [("spitzer2017", []), ("crossley", []), ("keung2019", []), ("speekenbrink2010", [])],
-)
-def test_real_standard_tables_need_no_question(real_file, name, open_keys):
+@pytest.mark.parametrize("name", ["spitzer2017", "crossley", "keung2019"])
+def test_real_standard_tables_need_no_question(real_file, name):
     path = real_file(f"{name}/trials.csv")
-    Proposal(path).assert_reads(read_trials(path), *open_keys)
+    Proposal(path).assert_reads(read_trials(path))
+
+
+def test_the_weather_tasks_own_file_is_read_by_the_first_answers(real_file):
+    config = Proposal(real_file("speekenbrink2010/WPT.rda")).config()
+    found, known = config.data.read().trials, pd.read_csv(real_file("speekenbrink2010/trials.csv"))
+    assert config.design.evidence == "cues"
+    # There, fine weather is the right side and the first two cards are negated.
+    found = found.assign(
+        **(1 - found[["choice", "target"]]), x1=-found["x1"], x2=-found["x2"]
+    ).set_index("participant")
+    columns = ["choice", "target", "x1", "x2", "x3", "x4"]
+    known = known.sort_values(["participant", "session", "trial"])
+    np.testing.assert_array_equal(found.loc[known["participant"].unique(), columns], known[columns])
 
 
 def test_real_files_as_their_labs_saved_them(real_file):
     path = shutil.copy(real_file("hyafil2023/human.csv"), ".")
     layout = {"participant": "subject", "choice": "resp", "evidence": "stimulus_*"}
-    Proposal(path).assert_reads(read_trials(path, columns=layout), evidence="samples")
-    Path("config.yaml").unlink()
+    Proposal(path).assert_reads(read_trials(path, columns=layout))
     path = real_file("keung2019/regs_test.mat")
     Proposal(path).assert_reads(read_trials(path))

@@ -74,7 +74,7 @@ def all_readings(
         *filter(None, (_signed_by(*each, right) for each in product(unsigned, sides))),
         *sides,
     ]
-    fitted = [replace(reading, fit=_fit(reading, right)) for reading in found]
+    fitted = [replace(x, fit=_fit(x, right)) for x in found if not np.isnan(x.values).all()]
     return sorted(fitted, key=lambda x: (-x.named, x.needs_centre, -round(x.fit.gain, 3)))
 
 

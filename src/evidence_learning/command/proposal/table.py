@@ -55,8 +55,8 @@ class Column:
     @cached_property
     def is_categorical(self) -> bool:
         """Whether it has a few values, and more than one."""
-        raw = self.cells.frame[self.name].astype("str")
-        return raw.nunique() <= 3 * MOST_LEVELS and 1 < self.codes.nunique() <= MOST_LEVELS
+        first = self.cells.frame[self.name].head(1000).astype("str")  # spares coding every number
+        return first.nunique() <= 3 * MOST_LEVELS and 1 < self.codes.nunique() <= MOST_LEVELS
 
     @cached_property
     def pair(self) -> list[str] | None:
