@@ -215,7 +215,7 @@ def test_cues_of_one_sign_need_no_centre_but_do_need_their_feedback():
     target, choice = 1.0 * (random.logistic(size=(2, 300)) < (cards - 0.5) @ [4, -3, -1])
     truth = pd.DataFrame(cards, columns=["x1", "x2", "x3"]).assign(choice=choice, target=target)
     table = truth.set_axis(["card1", "card2", "card3", "response", "weather"], axis=1)
-    Proposal(table).assert_reads(truth, "feedback", evidence="cues", target="weather")
+    Proposal(table).assert_reads(truth, "feedback", "target", evidence="cues")
 
 
 def test_the_mean_of_the_samples_does_not_hide_them():

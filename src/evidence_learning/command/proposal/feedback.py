@@ -18,7 +18,7 @@ _BY_SIGN = Candidate(
     {_KEY: False, _CORRECT: False}, "none: the correct side is the sign of the summed evidence"
 )
 _NONE_GIVEN = Candidate(
-    _BY_SIGN.settings | {"data.feedback": False}, "none: there was no feedback", doubted=True
+    {_KEY: False, "data.feedback": False}, "none: there was no feedback", doubted=True
 )
 _FEEDBACK_SWITCH = "(show|give|has|with)?(feedback|fb)(on|given|shown)?"
 # Two accounts of the feedback are the same if they differ on no more trials than this.

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evidence_learning.command.proposal.draft import Candidate, Draft
-from evidence_learning.command.proposal.names import Named, is_bookkeeping, words
+from evidence_learning.command.proposal.evidence import ask_kind
+from evidence_learning.command.proposal.names import Named, is_bookkeeping, suggests_time, words
 from evidence_learning.command.proposal.table import Column, Table, distinct
 from evidence_learning.data.readers.layout import FILE_NAME
 
@@ -45,7 +46,10 @@ def propose_samples(draft: Draft, response: str) -> NDArray[np.int64] | None:
         ]
         question = f"Each {trial.name} has several rows. Which column numbers its samples?"
         draft.decide(key, question, candidates)
-        draft.settle("design.evidence", "samples", "each row is a sample")
+        if suggests_time(draft.settings.get(key, "")):
+            draft.settle("design.evidence", "samples", "each row is a sample")
+        else:
+            ask_kind(draft, like_cues=False)
         return groups
     return None
 
