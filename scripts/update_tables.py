@@ -16,15 +16,17 @@ if TYPE_CHECKING:
 
 with job(snakemake):
     dataset = Dataset.load(snakemake.input.dataset)
-    model, updates = "", None
+    model, updates, by_group = "", None, None
     timeless = why_timeless(dataset)
     absent = timeless or NO_LEARNER
     for path in [] if timeless else snakemake.input.weights:
-        model, weights = model_of(path), pd.read_parquet(path)
-        updates = Updates.of(weights, pd.read_parquet(snakemake.input.trials), dataset.timing.align)
+        model, trials = model_of(path), pd.read_parquet(snakemake.input.trials)
+        updates = Updates.of(pd.read_parquet(path), trials, dataset.timing.align)
+        apart = pd.read_parquet(snakemake.input.group_weights[0])
+        by_group = Updates.of(apart, trials, dataset.timing.align, apart["group"])
 
     account, fit = account_figure(model, updates, absent)
-    table = update_figure(model, updates, absent)
+    table = update_figure(model, updates, by_group, absent)
     write_csv(table, snakemake.output.updates, simulated=dataset.simulated)
     write_csv(account, snakemake.output.account, simulated=dataset.simulated)
     write_csv(fit, snakemake.output.fit, simulated=dataset.simulated)

@@ -21,7 +21,8 @@ with job(snakemake):
     regression = Kernels.from_regression(pd.read_parquet(snakemake.input.windows))
     learner = None
     for path in snakemake.input.weights:
-        learner = Kernels.from_learner(model_of(path), pd.read_parquet(path), regression.window)
+        weights, by_group = map(pd.read_parquet, (path, snakemake.input.group_weights[0]))
+        learner = Kernels.from_learner(model_of(path), weights, regression.window, by_group)
 
     table = comparison_figure(pd.read_parquet(snakemake.input.scores), regression, learner)
     write_csv(table, snakemake.output.comparison, simulated=dataset.simulated)

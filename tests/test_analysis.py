@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from support import cleaned, regression_of, static_cohort
+from support import cleaned, prepare, regression_of, static_cohort
 
 from evidence_learning import simulate
 from evidence_learning.analysis.figure_tables.learning_curves import learning_curves
@@ -81,11 +81,22 @@ def test_windowed_regression_follows_a_kernel_that_reverses():
     np.testing.assert_allclose(np.nanmean(kernels.course[:, -1], 0), late, atol=0.1)
 
 
+def test_a_learners_band_is_as_wide_as_its_separate_groups_make_it():
+    apart = static_cohort([1], 20, 60).rename(columns={"x1": "w1"})
+    apart["group"] = apart["participant"].str[-1]
+    kernels = Kernels.from_learner("m", apart.assign(w1=0.5), 10, apart)
+    low, high = kernels.mean(lambda each: each.course[:, 0, 0]).interval()
+    groups = apart.query("trial == 1").groupby("group")["w1"].mean()
+    expected = stats.ttest_1samp(groups - groups.mean() + 0.5, 0).confidence_interval()
+    assert [low, high] == pytest.approx(expected)
+
+
 def test_figure_3s_variability_equals_pandas_rolling_sd():
     regression = regression_of(static_cohort([1, 1, 1], 2, 240))
     columns = ["w1", "w2", "w3"]
     weights = static_cohort([1, 1, 1], 2, 240).rename(columns=lambda name: name.replace("x", "w"))
-    table = emergence_figure(regression, Kernels.from_learner("m", weights, 100))
+    dataset = prepare(static_cohort([1, 1, 1], 2, 240), "lr")[0].dataset
+    table = emergence_figure(regression, Kernels.from_learner("m", weights, 100), dataset)
     rolling = weights.groupby("participant")[columns].rolling(100).std().mean(axis=1).to_numpy()
     expected = {
         "d trials": rolling.reshape(2, -1).mean(0)[99:],

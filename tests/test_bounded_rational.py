@@ -91,7 +91,7 @@ def test_decay_alone_gets_no_gate(trials):
 
 def test_a_point_of_figure_4_equals_a_direct_average(trials):
     weights = learn(trials, 0.02)
-    table = update_figure("m", Updates.of(weights, trials, "start"))
+    table = update_figure("m", *[Updates.of(weights, trials, "start")] * 2)
     change = -weights.groupby("participant")["w7"].diff(-1)
     wrong = (trials["choice"] != trials["target"]) & (
         trials.filter(regex="^x").sum(axis=1).abs() == 2

@@ -22,8 +22,8 @@ def fit(model: str, trials: pd.DataFrame, **options: Any) -> FitTables:
     """Fit a model to all trials, with its prior strength chosen by cross-validation.
 
     `model` is a built-in model's name, or the path of a `.py` file with your own. The result holds
-    the tables `parameters`, `weights`, `simulations` and `fits`. The options are `seed`, `device`,
-    the model's `settings`, `keep_columns`, and the sections
+    the tables `parameters`, `population`, `weights`, `simulations` and `fits`. The options are
+    `seed`, `device`, the model's `settings`, `pooling`, `keep_columns`, and the sections
     `cleaning`, `timing`, `design` and `cross_validation`.
     """
     return _nested(model, trials, held_out=False, **options)

@@ -43,6 +43,7 @@ rule weight_tables:
         windows=rules.regression.output.windows,
         scores=rules.comparison.output.scores,
         weights=model_tables("weights", shown_learner),
+        group_weights=model_tables("group_weights", shown_learner),
     output:
         comparison=RESULTS / "figures" / "figure2.csv",
         emergence=RESULTS / "figures" / "figure3.csv",
@@ -65,6 +66,7 @@ rule update_tables:
         trials=TRIALS,
         dataset=DATASET,
         weights=model_tables("weights", shown_learner),
+        group_weights=model_tables("group_weights", shown_learner),
     output:
         updates=RESULTS / "figures" / "figure4.csv",
         account=RESULTS / "figures" / "figure5.csv",

@@ -18,23 +18,30 @@ from evidence_learning.models.bounded_rational import information_gain, log_gate
 _FEWEST_POSITIONS = 4
 
 
-def update_figure(model: str, updates: Updates | None, absent: str = NO_LEARNER) -> pd.DataFrame:
+def update_figure(
+    model: str, updates: Updates | None, by_group: Updates | None, absent: str = NO_LEARNER
+) -> pd.DataFrame:
     """Figure 4's table: correct and incorrect trials, by all, chosen and unchosen samples.
 
-    `absent` says why there are no updates, if there are none.
+    The bands come from `by_group`, the updates in fits to separate groups. `absent` says why there
+    are no updates, if there are none.
     """
-    if updates is None:
+    if updates is None or by_group is None:
         return figure_table([left_out("abcdef", absent)])
     parts = []
     for panels, term in (("ab", "change"), ("cd", "chosen"), ("ef", "unchosen")):
         means = updates.mean(term, ["error", "level", "participant"]).dropna(how="all")
+        cells = ["error", "level", "group"]
+        groups = by_group.mean(term, [*cells, "participant"]).groupby(cells).mean()
         for error, panel in enumerate(panels):
             own = means[means.index.get_level_values("error") == error]
             if own.empty:
                 parts.append(left_out(panel, "The data have no such trials."))
             for level, each in own.groupby("level"):
                 where = {"position": each.columns + 1, "level": level, "model": model}
-                parts.append(points(panel, updates.levels[level], group_mean(each), **where))
+                apart = groups[groups.index.droplevel("group").isin([(error, level)])]
+                estimate = group_mean(each).as_uncertain_as(group_mean(apart))
+                parts.append(points(panel, updates.levels[level], estimate, **where))
     return figure_table(parts)
 
 

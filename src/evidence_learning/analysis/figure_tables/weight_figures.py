@@ -1,6 +1,7 @@
 """Figures 2 and 3: the model comparison, and how the weights change over trials."""
 
 from collections.abc import Callable
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from evidence_learning.analysis.figure_tables.panels import (
     why_timeless,
 )
 from evidence_learning.analysis.measures.kernels import Kernels, has_clear_mean, normalised_slope
-from evidence_learning.analysis.measures.statistics import Estimate, group_mean
+from evidence_learning.analysis.measures.statistics import group_mean
 from evidence_learning.analysis.measures.windows import spaced, window_centres, window_means
 from evidence_learning.data.dataset import Dataset
 
@@ -45,9 +46,9 @@ def emergence_figure(
     several = len(regression.position) > 1 and not timeless
     parts = [] if several else [left_out(["d positions", "e"], timeless or ONE_POSITION)]
     for kernels in filter(None, (regression, learner)):
-        for panel, ends in (("b", kernels.first), ("c", kernels.last)):
+        for panel, end in (("b", "first"), ("c", "last")):
             where = {"position": kernels.position, "window": kernels.window}
-            parts.append(points(panel, kernels.series, group_mean(ends), **where))
+            parts.append(points(panel, kernels.series, kernels.mean(attrgetter(end)), **where))
         if several:
             parts.append(_over_time("e", kernels, _slope_where_defined))
     if learner is None:
@@ -55,36 +56,35 @@ def emergence_figure(
     parts.append(_course("a", learner))
     parts.append(left_out(["d trials"], _OWN_UNITS) if dataset.cues else _sd_across_trials(learner))
     if several:
-        parts.append(_over_time("d positions", learner, lambda w: group_mean(w.std(-1, ddof=1))))
+        parts.append(_over_time("d positions", learner, lambda w: w.std(-1, ddof=1)))
     return figure_table(parts)
 
 
 def _course(panel: str, kernels: Kernels) -> pd.DataFrame:
     shown = spaced(len(kernels.trial))
     where = {"trial": kernels.trial[shown, None], "position": kernels.position}
-    return points(panel, kernels.series, group_mean(kernels.course[:, shown]), **where)
+    return points(panel, kernels.series, kernels.mean(lambda x: x.course[:, shown]), **where)
 
 
-def _over_time(
-    panel: str, kernels: Kernels, measure: Callable[[NDArray], Estimate]
-) -> pd.DataFrame:
+def _over_time(panel: str, kernels: Kernels, measure: Callable[[NDArray], NDArray]) -> pd.DataFrame:
     shown = spaced(len(kernels.trial))
-    return points(
-        panel, kernels.series, measure(kernels.course[:, shown]), trial=kernels.trial[shown]
-    )
+    estimate = kernels.mean(lambda x: measure(x.course[:, shown]))
+    return points(panel, kernels.series, estimate, trial=kernels.trial[shown])
 
 
-def _slope_where_defined(weights: NDArray) -> Estimate:
-    estimate = group_mean(normalised_slope(weights))
-    return estimate._replace(value=np.where(has_clear_mean(weights), estimate.value, np.nan))
+def _slope_where_defined(weights: NDArray) -> NDArray:
+    return np.where(has_clear_mean(weights), normalised_slope(weights), np.nan)
 
 
 def _sd_across_trials(learner: Kernels) -> pd.DataFrame:
     window = learner.window
     starts = spaced(len(learner.trial) - window + 1)
-    exists = ~np.isnan(learner.course[..., 0])
-    change = learner.course - learner.course[:, :1]  # exactly 0 for weights that never move
-    mean, square = (window_means(x, exists, starts, window) for x in (change, change**2))
-    sd = np.sqrt(np.maximum(square - mean**2, 0) * window / (window - 1)).mean(-1)
+
+    def sd(kernels: Kernels) -> NDArray:
+        exists = ~np.isnan(kernels.course[..., 0])
+        change = kernels.course - kernels.course[:, :1]  # exactly 0 for weights that never move
+        mean, square = (window_means(x, exists, starts, window) for x in (change, change**2))
+        return np.sqrt(np.maximum(square - mean**2, 0) * window / (window - 1)).mean(-1)
+
     where = {"trial": window_centres(starts, window), "window": window}
-    return points("d trials", learner.series, group_mean(sd), **where)
+    return points("d trials", learner.series, learner.mean(sd), **where)

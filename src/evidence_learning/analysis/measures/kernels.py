@@ -1,13 +1,19 @@
 """Integration weights from the regression and from a learner, as arrays over participants."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evidence_learning.analysis.measures.statistics import group_mean, ratio_influence, slope
+from evidence_learning.analysis.measures.statistics import (
+    Estimate,
+    group_mean,
+    ratio_influence,
+    slope,
+)
 from evidence_learning.analysis.measures.windows import (
     by_participant,
     median_length,
@@ -25,10 +31,25 @@ class Kernels:
     course: NDArray
     """[participant, time, position], up to the median participant's last trial."""
     first: NDArray
-    """[participant, position], for those with enough trials for two separate ends."""
+    """[participant, position], known for those with enough trials for two separate ends."""
     last: NDArray
     window: int
     """Trials in `first` and in `last`."""
+    refits: "tuple[Kernels, NDArray] | None" = None
+    """A learner's weights from fits to separate groups, and each participant's group there."""
+
+    def mean(self, measure: Callable[["Kernels"], NDArray]) -> Estimate:
+        """The mean over participants of a measure.
+
+        Within one fit, participants' weights are drawn together, and their spread understates the
+        uncertainty. So a learner's interval comes from the separate groups.
+        """
+        estimate = group_mean(measure(self))
+        if self.refits is None:
+            return estimate
+        apart, group = measure(self.refits[0]), self.refits[1]
+        means = [group_mean(apart[group == number]).value for number in np.unique(group)]
+        return estimate.as_uncertain_as(group_mean(means))
 
     @classmethod
     def from_regression(cls, windows: pd.DataFrame) -> Self:
@@ -43,14 +64,28 @@ class Kernels:
         return cls("regression", centres, course, first, last, length)
 
     @classmethod
-    def from_learner(cls, model: str, weights: pd.DataFrame, window: int) -> Self:
-        """From a model's weights on every trial."""
-        course = by_participant(weights, weight_columns(weights))
+    def from_learner(
+        cls, model: str, weights: pd.DataFrame, window: int, by_group: pd.DataFrame | None = None
+    ) -> Self:
+        """From a model's weights on every trial, and those in `group_weights`."""
+        kernels = cls._of(model, weights, window, median_length(weights))
+        if by_group is None:
+            return kernels
+        group = by_group.groupby("participant", sort=False)["group"].first().to_numpy()
+        return replace(
+            kernels, refits=(cls._of(model, by_group, window, len(kernels.trial)), group)
+        )
+
+    @classmethod
+    def _of(cls, model: str, weights: pd.DataFrame, window: int, reach: int) -> Self:
+        course = by_participant(
+            weights, weight_columns(weights), max(reach, weights["trial"].max())
+        )
         lengths = (~np.isnan(course[..., 0])).sum(1)
-        own = [each[:n] for each, n in zip(course, lengths, strict=True) if n >= 2 * window]
-        first = np.array([each[:window].mean(0) for each in own])
-        last = np.array([each[-window:].mean(0) for each in own])
-        reach = median_length(weights)
+        first, last = np.full((2, len(course), course.shape[2]), np.nan)
+        for row in np.flatnonzero(lengths >= 2 * window):
+            own = course[row, : lengths[row]]
+            first[row], last[row] = own[:window].mean(0), own[-window:].mean(0)
         return cls(model, np.arange(reach) + 1, course[:, :reach], first, last, window)
 
     @property

@@ -27,6 +27,11 @@ class Estimate(NamedTuple):
         """The estimate with one more source of error."""
         return self._replace(error=np.sqrt(np.add(self.error**2, variance)))
 
+    def as_uncertain_as(self, other: "Estimate") -> "Estimate":
+        """This value, with an interval as wide as the other's."""
+        low, high = other.interval()
+        return self._replace(error=(high - low) / (2 * stdtrit(self.participants - 1, 0.975)))
+
     def columns(self) -> dict[str, NDArray]:
         """The estimate as columns of a table."""
         low, high = self.interval()
