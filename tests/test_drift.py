@@ -162,3 +162,13 @@ def test_held_out_scores_on_real_data(keung, real_file):
     assert mean_nll(cross_validate("drift", keung, **options)) <= 0.523
     spitzer = read_trials(real_file("spitzer2017/trials.csv"))
     assert mean_nll(cross_validate("drift", spitzer)) <= 0.5994
+
+
+def test_only_what_can_differ_between_conditions_is_contrasted():
+    table = static_cohort([1, 0.5], 3, 120).assign(drug=lambda x: np.where(x["trial"] > 60, *"ab"))
+    table["prior"] = np.random.default_rng(1).normal(size=len(table))
+    design = {"within": ["drug"], "regressors": ["prior"]}
+    study = Study(table, models=["drift", "drift_learner"], design=design)
+    found = {x: set(study.table(x, "level_parameters")["parameter"]) for x in study.lineup.fitted}
+    assert found["drift"] == {"regressor_weights"}
+    assert found["drift_learner"] - {"own_learning_rate"} == {"regressor_weights", "relative_rate"}

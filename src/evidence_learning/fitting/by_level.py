@@ -71,10 +71,12 @@ def _fit(
         usable = (solution.status != Status.FAILED) & ((level == n) & sequences.scored).any(1)
         own = replace(solution, values=split.at(solution.values, n))
         table = parameter_table(model, sequences, own, usable, split.at(spread, n))
-        table = table[~table["parameter"].isin(solution.values.keys() - set(varying))]
         table = table.assign(factor=factor, level=name, model=model.name, fold=ALL_TRIALS)
         tables.append(table[list(dict.fromkeys([*_COLUMNS, *table]))])
-    return tables
+    # A derived value that rests on no varying parameter would pass for a difference of exactly 0.
+    values = pd.concat(tables).groupby(["parameter", "participant", "element"])["value"]
+    reported = [*varying, *values.nunique().loc[lambda count: count > 1].index.unique("parameter")]
+    return [table[table["parameter"].isin(reported)] for table in tables]
 
 
 class _ByLevel(Model):

@@ -74,11 +74,11 @@ def participant_page(rows: pd.DataFrame, own: pd.DataFrame, dataset: Dataset) ->
     for letter, axes in zip("abcdef", every_axes, strict=False):
         across = axes.get_xaxis_transform()
         axes.vlines(breaks, 0, 1, "0.6", linewidth=0.4, transform=across, zorder=0.5)
-        axes.text(-0.135, 1, letter, size=10, weight="bold", transform=axes.transAxes)
+        axes.text(-0.155, 1.02, letter, size=10, weight="bold", transform=axes.transAxes)
         axes.set_xlim(0.5, len(own) + 0.5)
         whole_ticks(axes, most=8)
     every_axes[-1].set_xlabel("Trial")
-    every_axes[0].set_title(f"Participant {own['participant'].iloc[0]}", parse_math=False)
+    every_axes[0].set_title(f"Participant {own['participant'].iloc[0]}", y=1, parse_math=False)
     footer += " Vertical lines: breaks between sessions." * bool(len(breaks))
     figure.text(0.99, 0.005, footer, ha="right", va="bottom", size=6, color="0.35")
     if dataset.simulated:
@@ -89,10 +89,14 @@ def participant_page(rows: pd.DataFrame, own: pd.DataFrame, dataset: Dataset) ->
 def _stacked_axes(count: int) -> tuple[Figure, list[Axes]]:
     """Fixed margins, as an automatic layout would take most of each page's time."""
     height = count * _PANEL_HEIGHT + 2 * _MARGIN
-    figure = Figure((PAGE_WIDTH, height))
-    figure.set_layout_engine("none")
-    margins = {"left": 0.11, "right": 0.8, "bottom": _MARGIN / height, "top": 1 - _MARGIN / height}
-    return figure, list(figure.subplots(count, sharex=True, gridspec_kw=margins))
+    figure = Figure((PAGE_WIDTH, height), layout="none")  # type: ignore[arg-type]
+    margins = {"left": 0.12, "right": 0.8, "bottom": _MARGIN / height, "top": 1 - _MARGIN / height}
+    every_axes = list(figure.subplots(count, sharex=True, gridspec_kw=margins))
+    for axes in every_axes:
+        axes.set_title("", y=1)
+        axes.xaxis.set_label_coords(0.5, -0.22)
+        axes.yaxis.set_label_coords(-0.085, 0.5)
+    return figure, every_axes
 
 
 def _banded(weights: list[str], terms: dict[str, pd.DataFrame], dataset: Dataset) -> list[str]:
