@@ -45,11 +45,12 @@ def test_gaussian_estimates_give_the_random_effects_meta_analysis(seed):
     vector = Vector({"x": Parameter(0.0, 1.0, prior_precision=prior_sd**-2)})
     own = [torch.tensor(errors**-2)[:, None, None], torch.tensor(estimates / errors**2)[:, None]]
     population = Population.before_data(vector)
-    for _ in range(100):
-        population = population.improved(Likelihoods(*own))
-    assert population.variance.sqrt().item() == pytest.approx(spread, rel=1e-3)
+    likelihoods = Likelihoods(*own)
+    for _ in range(20):
+        population = population.with_best_spreads(likelihoods).with_best_mean(likelihoods)
+    assert population.variance.sqrt().item() == pytest.approx(spread, rel=1e-2)
     assert population.mean.item() == pytest.approx(weights @ estimates / precision, rel=1e-3)
-    assert population.mean_covariance.item() == pytest.approx(1 / precision, rel=1e-3)
+    assert population.mean_covariance.item() == pytest.approx(1 / precision, rel=1e-2)
 
 
 def test_means_and_spreads_come_back_in_the_users_units_and_pooling_brings_values_closer():

@@ -1,6 +1,7 @@
 """The final fits: one per outer fold to predict it, and one on all trials for the weights."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 import torch
@@ -30,7 +31,10 @@ def final_fits(
     model: Model, sequences: Sequences, selection: pd.DataFrame, folds: list[str]
 ) -> FitTables:
     """Fit the named folds with what the inner folds chose for each."""
-    cases = [chosen_case(model, selection, fold) for fold in folds]
+    cases = [
+        replace(chosen_case(model, selection, x), rough=model.has_population and x != ALL_TRIALS)
+        for x in folds
+    ]
     parts = [
         _tables(model, sequences, alone, fold)
         for fold, alone in zip(folds, solve(model, sequences, cases), strict=True)
@@ -103,7 +107,7 @@ def _tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> F
     parameters = parameter_table(model, sequences, solution, usable, spread)
     parameters.insert(1, "model", model.name)
     parameters.insert(2, "fold", fold)
-    if pooling:
+    if pooling and fold == ALL_TRIALS:
         parameters["alone"] = parameter_table(model, sequences, alone, usable, {})["value"]
     return FitTables(pd.DataFrame(fits), parameters, predictions, weights, simulations, population)
 

@@ -36,6 +36,8 @@ class Case:
     """The last stop that the inner folds could choose, if it is not the last of `stops`."""
     unordered: bool = False
     """Whether weights get the prior of cues, although the design does not say that they are."""
+    rough: bool = False
+    """Whether separate fits need only come near their peaks, as pooling goes on from there."""
 
     def parameters(self, model: Model) -> dict[str, Parameter]:
         """What is fitted, with this case's priors."""

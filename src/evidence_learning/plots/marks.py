@@ -21,6 +21,9 @@ from evidence_learning.plots.style import (
     plain,
 )
 
+# About as many letters as fit across the narrowest panel.
+_LEGEND_LETTERS = 34
+
 
 def band(axes: Axes, rows: pd.DataFrame, x: str, colour: str, **line: Any) -> None:
     """A line with its interval. A missing value leaves a gap, and one point gets a bar."""
@@ -54,7 +57,17 @@ def bands_by_name(
     for number, value in enumerate(names):
         band(axes, rows[rows[by] == value], x, level_colour(number))
     handles = [Line2D([], [], color=level_colour(number)) for number in range(len(names))]
-    axes.legend(handles, map(plain, names.values()), handlelength=1.2, **legend)
+    legend_above(axes, handles, list(map(plain, names.values())), **legend)
+
+
+def legend_above(axes: Axes, handles: list, labels: list[str], title: str | None = None) -> None:
+    """A legend at the top of a panel, with the axis extended so that it covers no data."""
+    columns = max(1, min(len(labels), _LEGEND_LETTERS // (max(map(len, labels), default=0) + 6)))
+    lines = -(-len(labels) // columns) + bool(title)
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, max(high, axes.dataLim.y1 + (0.04 + 0.1 * lines) * axes.dataLim.height))
+    style = {"handlelength": 1.0, "handletextpad": 0.4, "columnspacing": 0.8, "borderpad": 0}
+    axes.legend(handles, labels, title=title, ncols=columns, loc="upper center", **style)
 
 
 def bands_by_model(axes: Axes, rows: pd.DataFrame, x: str, mark: Callable = band) -> None:

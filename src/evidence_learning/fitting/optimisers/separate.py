@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 import torch
 from torch import Tensor
@@ -19,6 +21,8 @@ from evidence_learning.models.interface import Model, Values
 
 # Hessian elements held at once, which bounds memory however many searches a job has.
 _HESSIAN_VALUES = 1_000_000
+NEAR_PEAK = 1e-2
+"""The nats by which a fit that is only a step toward another may miss its peak."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,14 @@ class Posteriors:
 
 def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solution]:
     """For each case, every participant's most probable parameters, the best over all starts."""
+    return [
+        solution
+        for _, alike in groupby(cases, attrgetter("rough"))
+        for solution in _fit(model, sequences, list(alike))
+    ]
+
+
+def _fit(model: Model, sequences: Sequences, cases: list[Case]) -> list[Solution]:
     vectors = [Vector(case.parameters(model)) for case in cases]
     vector = vectors[0]
     starts = torch.stack([vector.start(changes) for changes in model.starts()])
@@ -82,9 +94,21 @@ def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) ->
         posteriors = Posteriors(model, sequences, vector, rows, train[case], prior)
         expected = information(sequences.lengths[rows, None], vector.scale)
         curvature = prior.precision + torch.diag_embed(expected)
-        rough = posteriors.objective("rough_logits") if model.overrides("rough_logits") else None
-        search = (posteriors.objective(), starts[start], curvature, vector.lower, vector.upper)
-        parts.append(minimise(*search, len(starts), progress.advance, rough))
+        exact, rough = map(posteriors.objective, ("search_logits", "rough_logits"))
+        search = (
+            starts[start],
+            curvature,
+            vector.lower,
+            vector.upper,
+            len(starts),
+            progress.advance,
+        )
+        if cases[0].rough:
+            parts.append(minimise(rough, *search, tolerance=NEAR_PEAK))
+        else:
+            parts.append(
+                minimise(exact, *search, rough if model.overrides("rough_logits") else None)
+            )
     found = Minimum(*(torch.cat(field).unflatten(0, shape) for field in zip(*parts, strict=True)))
     return [
         Solution(case, vector.values(found.position[:, i]), found.status[:, i], found.steps[:, i])

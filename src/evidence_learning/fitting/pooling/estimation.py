@@ -11,18 +11,16 @@ from torch import Tensor
 
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.bfgs import Objective, minimise
-from evidence_learning.fitting.optimisers.separate import Posteriors
+from evidence_learning.fitting.optimisers.separate import NEAR_PEAK, Posteriors
 from evidence_learning.fitting.optimisers.vector import Prior, Vector
 from evidence_learning.fitting.pooling.approximation import gaussian_likelihoods, skew
 from evidence_learning.fitting.pooling.population import Likelihoods, Population
 from evidence_learning.fitting.solution import Solution, Status
 from evidence_learning.models.interface import Model
 
-_MOST_ROUNDS, _MOST_SKEWS, _UPDATES_PER_ROUND = 12, 4, 8
+_MOST_ROUNDS, _MOST_SKEWS = 12, 4
 # The rounds end when the mean gains fewer nats than this, and no spread changes by this share.
 _LEAST_GAIN, _LEAST_CHANGE = 1.0, 0.2
-# Between rounds, a peak need only be found to within this many nats.
-_NEAR_PEAK = 1e-2
 _SHARES_OF_STEP = (1, 1 / 4)
 # The skew is measured within a spread of the mean, and is trusted to move it by this many.
 _FURTHEST_SKEW = 1.5
@@ -38,13 +36,14 @@ class Pooling:
             self._vector.position(alone.values),
             alone.status != Status.FAILED,
         )
-        self.population = Population.before_data(self._vector)
+        self.likelihoods = self._likelihoods()
+        self.population = Population.before_data(self._vector).with_best_mean(self.likelihoods)
         self.settled = any(self._round() for _ in range(_MOST_ROUNDS))
 
     def _round(self) -> bool:
         """Whether it changed little."""
-        before, self.likelihoods = self.population, self._likelihoods()
-        proposal = _best(before, self.likelihoods)
+        before = self.population
+        proposal = before.with_best_spreads(self.likelihoods).with_best_mean(self.likelihoods)
         self.population = replace(proposal, mean=before.mean)
         self._position, loss = self._refit(self.population)
         gain = 0.0
@@ -55,7 +54,10 @@ class Pooling:
             if new_loss < loss:
                 self.population, self._position, gain = moved, position, loss - new_loss
                 break
-        return gain < _LEAST_GAIN and proposal.spread_change(before) < _LEAST_CHANGE
+        if gain < _LEAST_GAIN and proposal.spread_change(before) < _LEAST_CHANGE:
+            return True
+        self.likelihoods = self._likelihoods()
+        return False
 
     def correct_for_skew(self) -> None:
         """Move to the mean of the participants' values, from the mean of their peaks.
@@ -68,7 +70,7 @@ class Pooling:
             objective = self._objective(prior, "rough_logits")
             bend = skew(objective, self._vector, self._position, self._curvature(prior))
             corrected = plain._replace(pull=plain.pull - bend[self._usable])
-            proposal = _best(before, corrected)
+            proposal = before.with_best_spreads(corrected).with_best_mean(corrected)
             share = min(1.0, _FURTHEST_SKEW / max(proposal.mean_change(start), 1e-9))
             self.population = replace(proposal, mean=start.mean.lerp(proposal.mean, share))
             self.likelihoods, self._position = corrected, self._refit(self.population)[0]
@@ -105,7 +107,7 @@ class Pooling:
         """Everyone's peak, and the negative log posterior of the peaks and the mean together."""
         prior, vector = population.prior(), self._vector
         search = (self._position, self._curvature(prior), vector.lower, vector.upper)
-        found = minimise(self._objective(prior, "rough_logits"), *search, tolerance=_NEAR_PEAK)
+        found = minimise(self._objective(prior, "rough_logits"), *search, tolerance=NEAR_PEAK)
         return found.position, float(found.value[self._usable].sum() + population.mean_penalty())
 
     def _curvature(self, prior: Prior) -> Tensor:
@@ -116,12 +118,6 @@ class Pooling:
     def _objective(self, prior: Prior, method: str, starts: int = 1) -> Objective:
         everyone = (self._model, self._sequences, self._alone.case)
         return Posteriors.of_everyone(*everyone, prior, starts).objective(method)
-
-
-def _best(population: Population, likelihoods: Likelihoods) -> Population:
-    for _ in range(_UPDATES_PER_ROUND):
-        population = population.improved(likelihoods)
-    return population
 
 
 def pool(model: Model, sequences: Sequences, alone: Solution) -> Pooling | None:

@@ -7,7 +7,7 @@ mean weight, a tilt, a bump and so on. The mean has the model's own prior. A spr
 away from 0, which would force an unusual participant onto the mean (Chung et al. 2013).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import torch
@@ -20,6 +20,7 @@ from evidence_learning.fitting.optimisers.vector import Prior, Vector
 _NO_PRIOR = 1e3
 # The limits of a spread, as multiples of the parameter's `scale` and of s.
 _NARROWEST, _WIDEST = 1e-3, 5
+_ITERATIONS = 8
 
 
 class Likelihoods(NamedTuple):
@@ -31,6 +32,17 @@ class Likelihoods(NamedTuple):
     def rotated(self, directions: Tensor) -> "Likelihoods":
         """The same, for the amounts of each of the directions (columns)."""
         return Likelihoods(directions.T @ self.information @ directions, self.pull @ directions)
+
+
+class _Posteriors(NamedTuple):
+    """Along the directions."""
+
+    estimates: Tensor
+    """Each participant's values, were the group's mean 0."""
+    covariances: Tensor
+    follows: Tensor
+    """How far each participant's estimate follows their own data, and not the group."""
+    mean_precision: Tensor
 
 
 @dataclass(frozen=True)
@@ -75,39 +87,44 @@ class Population:
         deviation = (self.mean - self.vector.prior.centre) @ self.directions
         return (deviation**2 / self.own_variance).sum() / 2
 
-    def improved(self, likelihoods: Likelihoods) -> "Population":
-        """The best mean at these spreads, and one step of MacKay's iteration for the spreads."""
-        directions, variance = self.directions, self.variance
-        held = self.mean - directions @ (directions.T @ self.mean)
-        information, pull = likelihoods.rotated(directions)
-        own = _inverse(information + torch.diag(1 / variance))
-        # How far each participant's estimate follows their own data, and not the group.
-        follows = own @ information
-
-        centre = directions.T @ self.vector.prior.centre
-        precision = follows.sum(0) / variance[:, None] + torch.diag(1 / self.own_variance)
-        precision = (precision + precision.T) / 2
-        alone = (own @ pull[..., None])[..., 0]
-        covariance = _inverse(precision)
-        mean = covariance @ (alone.sum(0) / variance + centre / self.own_variance)
-        mean = self._within_bounds(mean, precision)
-
-        # A pull that everyone shares, as against a bound, is no difference between them.
-        deviations = alone - follows @ mean
-        scatter = ((deviations - deviations.mean(0)) ** 2).sum(0)
-        unknown = own.diagonal(0, 1, 2) + (follows @ covariance * follows).sum(2)
-        # The number of participants whose own value the data fix, in each direction.
-        measured = (1 - unknown / variance).sum(0).clamp(min=0)
-        wider = (scatter + variance) / (measured + variance / self.own_variance)
-        least = _along(directions, _NARROWEST * self.vector.scale).minimum(self.own_variance)
-        return Population(
-            self.vector,
-            directions,
-            self.own_variance,
-            wider.clamp(least, _WIDEST**2 * self.own_variance),
-            held + directions @ mean,
-            directions @ covariance @ directions.T,
+    def with_best_mean(self, likelihoods: Likelihoods) -> Self:
+        """At these spreads."""
+        directions = self.directions
+        given = self._given_spreads(likelihoods.rotated(directions))
+        centre, covariance = self.vector.prior.centre @ directions, _inverse(given.mean_precision)
+        pull = given.estimates.sum(0) / self.variance + centre / self.own_variance
+        mean = self._within_bounds(covariance @ pull, given.mean_precision)
+        return replace(
+            self,
+            mean=self.mean + directions @ (mean - self.mean @ directions),
+            mean_covariance=directions @ covariance @ directions.T,
         )
+
+    def with_best_spreads(self, likelihoods: Likelihoods) -> Self:
+        """At this mean, by MacKay's iteration."""
+        population, rotated = self, likelihoods.rotated(self.directions)
+        least = _along(self.directions, _NARROWEST * self.vector.scale).minimum(self.own_variance)
+        for _ in range(_ITERATIONS):
+            variance = population.variance
+            estimates, covariances, follows, mean_precision = population._given_spreads(rotated)
+            # A pull that everyone shares, as against a bound, is no difference between them.
+            deviations = estimates - follows @ (self.mean @ self.directions)
+            scatter = ((deviations - deviations.mean(0)) ** 2).sum(0)
+            through_mean = (follows @ _inverse(mean_precision) * follows).sum(2)
+            # The number of participants whose own value the data fix, in each direction.
+            measured = (1 - (covariances.diagonal(0, 1, 2) + through_mean) / variance).sum(0)
+            variance = (scatter + variance) / (measured.clamp(min=0) + variance / self.own_variance)
+            population = replace(
+                self, variance=variance.clamp(least, _WIDEST**2 * self.own_variance)
+            )
+        return population
+
+    def _given_spreads(self, rotated: Likelihoods) -> "_Posteriors":
+        covariances = _inverse(rotated.information + torch.diag(1 / self.variance))
+        follows = covariances @ rotated.information
+        precision = follows.sum(0) / self.variance[:, None] + torch.diag(1 / self.own_variance)
+        estimates = (covariances @ rotated.pull[..., None])[..., 0]
+        return _Posteriors(estimates, covariances, follows, (precision + precision.T) / 2)
 
     def _within_bounds(self, mean: Tensor, precision: Tensor) -> Tensor:
         """The closest mean, by the precision's measure, that the model's bounds allow."""

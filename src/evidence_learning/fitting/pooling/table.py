@@ -44,9 +44,10 @@ def population_table(model: Model, pooling: Pooling) -> pd.DataFrame:
         }
         if parameter.lower < parameter.upper:
             tables.append(pd.DataFrame(table))
-    return pd.concat(tables, ignore_index=True).assign(
-        participants=count, converged=pooling.settled
-    )
+    whole = pd.concat(tables, ignore_index=True)
+    if not pooling.settled:
+        whole[["low", "high", "spread_low", "spread_high"]] = float("nan")
+    return whole.assign(participants=count, converged=pooling.settled)
 
 
 def _spreads(pooling: Pooling) -> Tensor:
