@@ -17,10 +17,13 @@ def fit_back(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One row of the confusion matrix, and how well the generator's parameters come back.
 
-    Its true parameters are those of its fit to a cohort of learners with a history bias.
+    Its true parameters are those of its fit to a cohort of learners with a history bias. That fit
+    is not pooled, as that would leave the participants few differences to recover.
     """
     table = KINDS["learners_with_history"].simulate(np.random.default_rng([config.seed]), size)
-    truth = study_of(table, config).fits.all_trials(generator)
+    alone = {generator: (config.model_settings.get(generator) or {}) | {"pooling": False}}
+    separate = config.model_copy(update={"model_settings": config.model_settings | alone})
+    truth = study_of(table, separate).fits.all_trials(generator)
     fits = study_of(table.assign(choice=truth.simulations["run1"].to_numpy()), config).fits
     found = fits.all_trials(generator)
 
