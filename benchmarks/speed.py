@@ -6,6 +6,7 @@ python benchmarks/speed.py [--quick] [--out FILE] [--only CASE ...]
 
 import argparse
 import os
+from importlib import import_module
 
 # The libraries read these when they are imported.
 os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -14,35 +15,30 @@ if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 import pandas as pd
-from accumulator import ddm_likelihood
-from fits import lr_cross_validation
-from gradients import d_gbml_gradient, gpu_gradient, n_gbml_gradient
-from walks import trajectory_fit
 
-CASES = [
-    d_gbml_gradient,
-    n_gbml_gradient,
-    ddm_likelihood,
-    lr_cross_validation,
-    trajectory_fit,
-    gpu_gradient,
-]
+# Each case's module, which is imported only if it runs, so that one case needs only its own peer.
+CASES = {
+    "d_gbml_gradient": "gradients",
+    "n_gbml_gradient": "gradients",
+    "ddm_likelihood": "accumulator",
+    "lr_cross_validation": "fits",
+    "trajectory_fit": "walks",
+    "gpu_gradient": "gradients",
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--quick", action="store_true", help="smaller inputs, in under a minute")
     parser.add_argument("--out", help="write the table to this CSV file")
-    parser.add_argument("--only", nargs="+", choices=[case.__name__ for case in CASES])
+    parser.add_argument("--only", nargs="+", choices=CASES)
     options = parser.parse_args()
     rows = []
-    for case in CASES:
-        for match in (
-            case(options.quick) if case.__name__ in (options.only or [case.__name__]) else ()
-        ):
+    for case in options.only or CASES:
+        for match in getattr(import_module(CASES[case]), case)(options.quick):
             ratio = match.peer_seconds / match.our_seconds
-            rows.append({"case": case.__name__, "ratio": ratio, **match._asdict()})
-            print(f"{case.__name__} against {match.peer}: {ratio:.1f}x. {match.note}", flush=True)
+            rows.append({"case": case, "ratio": ratio, **match._asdict()})
+            print(f"{case} against {match.peer}: {ratio:.1f}x. {match.note}", flush=True)
     columns = ["case", "peer", "ratio", "our_seconds", "peer_seconds", "note"]
     table = pd.DataFrame(rows, columns=columns)
     print(table.drop(columns="note").to_string(index=False, float_format="{:.4g}".format))
