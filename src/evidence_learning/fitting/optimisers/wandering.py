@@ -89,6 +89,7 @@ class _Search:
         values = {x: value.detach() for x, value in self._loss.values(self._position, 0).items()}
         values |= self._own_walks(values, found._replace(position=self._log_scales))
         everyone = torch.ones_like(self._loss.rows)
+        del self._loss  # it refers back to this search, which would keep the walks in memory
         return Solution(self._case, values, status.value * everyone, steps * everyone)
 
     def _choose_course(self) -> tuple[Course, NDArray]:
