@@ -129,7 +129,7 @@ def test_update_claims_come_from_separate_fits():
     selection["unordered"] = False
     weights = group_weights(model, cleaned(table), selection)
     assert weights.groupby("group")["participant"].nunique().tolist() == [10] * 10
-    updates = Updates.of(weights, cleaned(table), "start")
+    updates = Updates.of(weights, cleaned(table), "start", weights["group"])
     found = table_of(learner_claims(Learner("any name", "free", weights), updates, 100))
     assert found["verdict"].tolist()[:4] == ["supported"] * 4
     assert found["by_construction"].tolist() == [True] * 4 + [False, True, False]

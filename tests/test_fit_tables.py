@@ -37,7 +37,10 @@ def test_rows_carry_the_users_own_trial_and_session(read, restarting):
 def test_without_a_prior_there_is_no_data_share():
     table = static_cohort(np.ones(3), 1, 200)
     without, with_prior = (
-        fit("lr", table, settings={"prior_strengths": [strength]}).parameters for strength in (0, 1)
+        fit("lr", table, settings={"prior_strengths": [strength]}).parameters.query(
+            "parameter != 'mean_weight'"
+        )
+        for strength in (0, 1)
     )
     assert without["low"].notna().all()
     assert without["data_share"].isna().all()

@@ -148,6 +148,7 @@ def test_what_the_data_cannot_show_is_reported_as_not_identified():
 def test_intervals_equal_the_textbook_standard_errors():
     table = static_cohort([0.3, 0.8], 1, 500).eval("x1 = 5 * x1")
     found = fit("lr", table, settings={"prior_strengths": [0]}).parameters
+    found = found[found["parameter"].isin(["weights", "bias"])]
     design = table[["x1", "x2"]].assign(bias=1).to_numpy()
     p = 1 / (1 + np.exp(-design @ found["value"]))
     error = np.sqrt(np.diag(np.linalg.inv(design.T * (p * (1 - p)) @ design)))

@@ -72,6 +72,7 @@ def test_a_workflow_job_refuses_a_leak(tmp_path):
     prepare(TABLE, "lr")[0].dataset.save(files.dataset)
     snakemake = SimpleNamespace(
         input=files,
+        rule="inner",
         wildcards=SimpleNamespace(model="own", job="2-2"),
         resources=SimpleNamespace(device="cpu"),
     )

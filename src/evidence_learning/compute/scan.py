@@ -102,7 +102,7 @@ def _torch_scan(
     logits, drives = [], []
     keep, state = 1 - decay[..., None], start
     if schedule.shape[2] == 1:
-        schedule = schedule.new_tensor([1, 1, 0]).expand(*target.shape, 3)
+        schedule = torch.cat([schedule + 1, schedule + 1, schedule], 2).expand(*target.shape, 3)
     evidence = stimuli.evidence[stimuli.sources.to(state.device)]
     features = evidence @ output.mT if network else evidence
     trials = (features, offset.expand_as(target), target.nan_to_num(), ~target.isnan() & learns)
