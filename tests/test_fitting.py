@@ -18,7 +18,6 @@ from evidence_learning.fitting.selection import select
 from evidence_learning.fitting.solution import Case, Status
 from evidence_learning.fitting.solve import solve
 from evidence_learning.models.builtin.d_gbml import DirectLearner
-from evidence_learning.models.kernel_prior import kernel_precision
 
 UNPENALISED = {"prior_strengths": [0]}
 
@@ -96,7 +95,8 @@ def test_inner_scores_equal_a_plain_nested_loop():
 
 @pytest.mark.parametrize("samples", [1, 2, 20])
 def test_strength_zero_is_no_prior_at_all(samples):
-    assert not kernel_precision(samples, 0, 60).any()
+    model, _ = prepare(static_cohort(np.ones(samples), 1, 60), "lr")
+    assert not model.kernel_precision(0).any()
 
 
 @pytest.mark.parametrize(
