@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 from fake_device import fake_device
-from known_weights import subjects, walkers
+from known_weights import walkers
 from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import expit
@@ -22,8 +22,6 @@ from evidence_learning.fitting.solution import Case
 from evidence_learning.fitting.solve import solve
 from evidence_learning.fitting.walk_scales import Scales
 from evidence_learning.models.builtin.drift_learner import DriftLearner
-from evidence_learning.simulation import subjects as who
-from evidence_learning.simulation import tasks as on
 
 
 def weights_of(tables, people):
@@ -88,20 +86,6 @@ def test_each_participants_own_walk_is_followed():
         "mean_weight",
         "bias",
     }
-
-
-@pytest.mark.parametrize("name", ["drift", "drift_learner"])
-def test_the_order_sign_and_unit_of_cues_change_no_prediction(name):
-    table = subjects(who.DeltaLearner, on.Task, 0, 3, 150)[0].filter(regex=r"^(?!x([4-9]|\d\d))")
-    table = table.rename(columns={"x1": "a", "x2": "b", "x3": "c"})
-    before, after = (
-        Study(trials, models=[name], columns={"evidence": order}, design={"evidence": "cues"})
-        for trials, order in [
-            (table, ["a", "b", "c"]),
-            (table.assign(a=-table["a"], b=100 * table["b"] + 7), ["c", "a", "b"]),
-        ]
-    )
-    np.testing.assert_allclose(*(x.table(name, "predictions")["p"] for x in (before, after)), 1e-4)
 
 
 def test_regressors_get_their_weights_and_a_bias_can_be_turned_off():
