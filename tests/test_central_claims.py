@@ -175,7 +175,8 @@ def test_feedback_is_declared_or_said_to_be_assumed():
     ids=["one side", "no error", "no feedback", "one answer", "idle samples", "short", "sparse"],
 )
 def test_degenerate_data_give_verdicts_and_no_false_ones(damage):
-    found = claims(damage(cohort("serial_repulsion", participants=8, trials=200)))
+    table = damage(cohort("serial_repulsion", participants=8, trials=200))
+    found = claims(table, accept=["unanswered"])
     assert "supported" not in set(found.loc[CENTRAL, "verdict"])
 
 

@@ -21,6 +21,7 @@ pytestmark = [
     pytest.mark.parametrize("name", model_names()),
     pytest.mark.filterwarnings("ignore:Fits of"),
 ]
+SAMPLES = {"evidence": "samples"}
 EVIDENCE = [f"x{i}" for i in range(1, 7)]
 
 
@@ -94,7 +95,7 @@ def test_shard_size_one_gives_the_same_predictions(name):
 def test_the_unit_of_the_evidence_changes_no_prediction(name):
     table = cohort()
     table[EVIDENCE] *= 1000
-    predictions = cross_validate(name, table, settings=short_search(name))
+    predictions = cross_validate(name, table, settings=short_search(name), design=SAMPLES)
     pd.testing.assert_frame_equal(predictions, in_one_job(name)[0].predictions, atol=1e-6, rtol=0)
 
 
@@ -115,7 +116,8 @@ def test_every_scored_trial_gets_one_usable_prediction(name):
 
 def test_forward_predictions_do_not_depend_on_later_choices(name):
     table = cohort()
-    options = {"settings": short_search(name), "cross_validation": {"scheme": "forward"}}
+    forward = {"cross_validation": {"scheme": "forward"}}
+    options = {"settings": short_search(name), "design": SAMPLES} | forward
     share = table["trial"] / table.groupby("participant")["trial"].transform("max")
     flipped = table.assign(choice=table["choice"].where(share <= 0.7, 1 - table["choice"]))
     before, after = (cross_validate(name, each, **options) for each in (table, flipped))

@@ -68,7 +68,7 @@ def test_unpenalised_regression_equals_scikit_learn_in_the_users_units():
     columns = ["x1", "x2", "x3", "x4"]
     table[columns] *= 7
     expected = LogisticRegression(C=np.inf, tol=1e-10).fit(table[columns], table["choice"])
-    found = fit("lr", table, settings=UNPENALISED).parameters["value"]
+    found = fit("lr", table, settings=UNPENALISED).parameters["value"][:5]
     np.testing.assert_allclose(found, [*expected.coef_[0], *expected.intercept_], atol=1e-4)
 
 
@@ -196,7 +196,13 @@ def test_scores_on_real_data_are_as_good_as_an_independent_prototypes(keung, rea
     assert mean_nll(cross_validate("lr", keung, **first)) == pytest.approx(0.576, abs=0.006)
     spitzer = read_trials(real_file("spitzer2017/trials.csv"))
     for strength, expected in ((0, 0.613), (30, 0.605)):
-        predictions = cross_validate("lr", spitzer, settings={"prior_strengths": [strength]})
+        predictions = cross_validate(
+            "lr",
+            spitzer,
+            settings={"prior_strengths": [strength]},
+            pooling=False,
+            design={"evidence": "samples"},
+        )
         assert mean_nll(predictions) == pytest.approx(expected, abs=0.001)
 
 

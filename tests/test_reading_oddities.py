@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from recordings import assert_trials, read_saved, truth
 
 from evidence_learning import InputError, Study, read_trials
+from evidence_learning.analysis.measures.quality import concerns, quality
 from evidence_learning.data.scale import robust_rms
 
 TRUE = truth(people=4, samples=3)
@@ -49,7 +50,7 @@ FAULTS = {
         "'s5'.*repeats 40 trials of participant 's3'",
     ),
     "unanswered": (
-        changed(THIRD & (TRUE["trial"] > 15), choice=np.nan),
+        changed(THIRD & (TRUE["trial"] % 4 > 0), choice=np.nan),
         "unanswered",
         "'s3' has no response on 75%",
     ),
@@ -70,6 +71,17 @@ def test_a_fault_is_named_and_is_read_as_it_stands_once_accepted(read, table, na
     assert_trials(
         *(x.sort_values(["participant", "trial"], ignore_index=True) for x in (found, table))
     )
+
+
+def test_one_person_who_stopped_answering_gets_a_warning_and_everyone_a_stop(read):
+    late = TRUE["trial"] > 28
+    study = Study(
+        read(changed(THIRD & late, choice=np.nan)), models=[], cross_validation={"block": 2}
+    )
+    found = concerns(study.trials, quality(study.trials), study.exclusions)
+    assert "Participant s3: no valid response on half or more of the trials." in found
+    with pytest.raises(InputError, match="no response on 53%"):
+        read(changed(late, choice=np.nan))
 
 
 def test_one_session_in_another_unit_is_named(read):

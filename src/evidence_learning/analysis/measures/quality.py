@@ -69,6 +69,8 @@ def concerns(trials: pd.DataFrame, measured: pd.DataFrame, exclusions: pd.DataFr
     for reason, rows in exclusions[exclusions["left_out"] != ""].groupby("left_out"):
         verb = "are" if len(rows) > 1 else "is"
         found.append(f"{_named(list(rows['participant']), np.inf)} {verb} left out: {reason}.")
+    missed = trials["choice"].isna().groupby(trials["participant"], sort=False).mean()
+    about(missed >= 0.5, "no valid response on half or more of the trials.")
     looks_reversed = table["choices_reversed"] | table["targets_reversed"]
     about(table["not_above_chance"] & ~looks_reversed, "not reliably above chance.")
     for side, leaning in (("right", table["side_bias"] > 0), ("left", table["side_bias"] < 0)):

@@ -18,6 +18,7 @@ _ENOUGH_TRIALS = 20
 _ENOUGH_ERRORS = 5
 # Real RTs rise on about half of the steps. A clock that restarts with each block rises on most.
 _MOST_RISING = 0.9
+_SELDOM_ADJACENT = 0.1
 
 
 def refuse_similar_names(recording: Recording, layout: Layout) -> None:
@@ -53,6 +54,12 @@ def _refuse_unanswered(recording: Recording) -> None:
     share = own.mean()[own.size() >= _ENOUGH_TRIALS]
     # Someone who never answered is left out by cleaning, by name, if there is anyone else.
     suspects = share[(share >= 0.5) & ((share < 1) | (share.min() == 1))]
+    if len(suspects) <= len(share) / 2:
+        # One person can time out that often. But other screens come between any two responses.
+        answered = table["choice"].notna()
+        in_a_row = (answered & answered.shift(fill_value=False))[answered]
+        adjacent = in_a_row.groupby(table["participant"]).mean()
+        suspects = suspects[adjacent.reindex(suspects.index) < _SELDOM_ADJACENT]
     for participant, part in suspects.items():
         first = table[(table["participant"] == participant) & table["choice"].isna()].iloc[0]
         column = origin.columns.get("choice") or origin.columns["correct"]

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from operator import attrgetter
 
 import torch
 from torch import Tensor
@@ -69,14 +67,13 @@ class Posteriors:
 
 def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solution]:
     """For each case, every participant's most probable parameters, the best over all starts."""
-    return [
-        solution
-        for _, alike in groupby(cases, attrgetter("rough"))
-        for solution in _fit(model, sequences, list(alike))
-    ]
+    if not any(case.rough for case in cases):
+        return _fit(model, sequences, cases)
+    # Rounding depends on what else is in a batch, and would change where a rough search ends.
+    return [_fit(model, sequences, [case])[0] for case in cases]
 
 
-def _fit(model: Model, sequences: Sequences, cases: list[Case]) -> list[Solution]:
+def _fit(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solution]:
     vectors = [Vector(case.parameters(model)) for case in cases]
     vector = vectors[0]
     starts = torch.stack([vector.start(changes) for changes in model.starts()])
