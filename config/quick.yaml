@@ -1,4 +1,4 @@
-# A small simulated cohort and a short search, to try out every rule.
+# A small simulated cohort and a short search, to try the workflow out.
 version: 1
 study: quick-simulated
 simulation:
@@ -27,7 +27,7 @@ theory:
     trials_per_session: 200
 recovery:
   participants: 6
-  trials: 200
+  trials: 600
   null_cohorts: 1
   learner_cohorts: 1
   power_participants: [6]

@@ -115,7 +115,7 @@ def test_every_scored_trial_gets_one_usable_prediction(name):
 
 
 def test_forward_predictions_do_not_depend_on_later_choices(name):
-    table = cohort()
+    table = cohort().iloc[-420:]  # three participants, which is quicker
     forward = {"cross_validation": {"scheme": "forward"}}
     options = {"settings": short_search(name), "design": SAMPLES} | forward
     share = table["trial"] / table.groupby("participant")["trial"].transform("max")

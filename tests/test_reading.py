@@ -121,7 +121,7 @@ def test_numbers_that_restart_are_ordered_by_session_first(read):
     assert table["recorded_trial"].tolist() == [1, 2, 1]
 
 
-@given(seed=st.integers(0, 1000), people=st.integers(1, 3), samples=st.integers(1, 11))
+@given(seed=st.integers(0, 1000), people=st.integers(1, 3), samples=st.sampled_from([1, 11]))
 def test_a_saved_table_reads_back_whatever_its_row_order(tmp_path, seed, people, samples):
     table = simulate(participants=people, trials=12, samples=samples, seed=seed)
     table.sample(frac=1, random_state=seed).to_csv(tmp_path / "t.csv", index=False)

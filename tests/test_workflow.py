@@ -38,7 +38,10 @@ def results(checkout):
 
 
 def test_the_quick_study_runs_every_rule(checkout):
-    rules = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+    # The rules of the contrasts need a design, and have a test of their own.
+    rules = "".join(
+        x.read_text() for x in ROOT.glob("workflow/rules/*.smk") if x.stem != "contrasts"
+    )
     defined = set(re.findall(r"^(?:rule|checkpoint) (\w+):", rules, re.M))
     assert set(re.findall(r"\(Rule: (\w+)\)", checkout.first_run)) == defined | {
         "all",
