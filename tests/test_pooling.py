@@ -77,6 +77,14 @@ def test_a_groups_learning_rate_is_not_biased_by_skewed_likelihoods():
         assert found.loc[name, "low"] < median * np.exp(0.4**2 / 2) < found.loc[name, "high"]
 
 
+def test_a_group_shows_detail_that_one_participants_prior_would_smooth_away():
+    weights = 0.5 + np.resize([0.1, -0.1], 8)
+    found = fit("lr", static_cohort(weights, 16, 400), settings={"prior_strengths": [3000]})
+    own = found.parameters.query("parameter == 'weights'")
+    assert (own["low"] < np.tile(weights, 16)).mean() > 0.93
+    assert (own["high"] > np.tile(weights, 16)).mean() > 0.93
+
+
 def test_someone_who_swapped_the_keys_is_not_pulled_onto_the_group():
     weights = np.append(np.full(30, 1.5), -1.5)
     found = by_participant(fit("lr", choosers(weights, 0 * weights, 400)).parameters)

@@ -101,9 +101,10 @@ def _tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> F
         columns = pd.DataFrame(choices, columns=sample_names(RUNS, "run"))
         simulations = pd.concat([_trial_index(sequences, kept), columns], axis=1)
     spread, population = {}, pd.DataFrame()
-    if fold == ALL_TRIALS and not model.pooled:
-        spread = parameter_spread(model, sequences, solution, pooling.prior if pooling else None)
-        population = population_table(model, pooling) if pooling else population
+    if fold == ALL_TRIALS and pooling:
+        spread, population = pooling.posterior_sd(solution), population_table(model, pooling)
+    elif fold == ALL_TRIALS and not model.pooled:
+        spread = parameter_spread(model, sequences, solution)
     parameters = parameter_table(model, sequences, solution, usable, spread)
     parameters.insert(1, "model", model.name)
     parameters.insert(2, "fold", fold)

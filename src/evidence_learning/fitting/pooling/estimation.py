@@ -11,12 +11,12 @@ from torch import Tensor
 
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.bfgs import Objective, minimise
-from evidence_learning.fitting.optimisers.separate import NEAR_PEAK, Posteriors
+from evidence_learning.fitting.optimisers.separate import NEAR_PEAK, Posteriors, parameter_spread
 from evidence_learning.fitting.optimisers.vector import Prior, Vector
 from evidence_learning.fitting.pooling.approximation import gaussian_likelihoods, skew
 from evidence_learning.fitting.pooling.population import Likelihoods, Population
 from evidence_learning.fitting.solution import Solution, Status
-from evidence_learning.models.interface import Model
+from evidence_learning.models.interface import Model, Values
 
 _MOST_ROUNDS, _MOST_SKEWS = 12, 4
 # The rounds end when the mean gains fewer nats than this, and no spread changes by this share.
@@ -96,6 +96,13 @@ class Pooling:
         )
         values, steps = self._vector.values(found.position), self._alone.steps + found.steps
         return replace(self._alone, values=values, status=found.status, steps=steps)
+
+    def posterior_sd(self, solution: Solution) -> Values:
+        """Of each participant's parameters, on their search scale."""
+        at_these_spreads = parameter_spread(self._model, self._sequences, solution, self.prior)
+        position = self._vector.position(solution.values).nan_to_num()
+        doubt = self._vector.split(self.population.doubt(self._information, position))
+        return {name: (sd**2 + doubt[name]).sqrt() for name, sd in at_these_spreads.items()}
 
     def _likelihoods(self) -> Likelihoods:
         self._information, pull = gaussian_likelihoods(

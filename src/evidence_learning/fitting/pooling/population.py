@@ -5,9 +5,13 @@ directions are the parameters themselves or, for weights with a smoothing prior,
 mean weight, a tilt, a bump and so on. The mean has the model's own prior. A spread has the prior
 `spread exp(-spread^2 / (2 s^2))`, where s is the own prior's SD in that direction. That keeps it
 away from 0, which would force an unusual participant onto the mean (Chung et al. 2013).
+
+The own prior of a set of weights was chosen for one participant's trials, and a whole group can
+show finer detail. So s^2 gets a further variance, the same for each weight, chosen by the evidence.
 """
 
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import torch
@@ -21,6 +25,9 @@ _NO_PRIOR = 1e3
 # The limits of a spread, as multiples of the parameter's `scale` and of s.
 _NARROWEST, _WIDEST = 1e-3, 5
 _ITERATIONS = 8
+# Further SDs, as multiples of the parameter's `scale`. The largest is taken whose evidence is
+# within this many nats of the best, since one that is too small would make intervals too narrow.
+_FURTHER_SDS, _NEARLY_BEST = torch.tensor([0, *(2 ** (n / 2) for n in range(-10, 11))]), 1.0
 
 
 class Likelihoods(NamedTuple):
@@ -42,7 +49,7 @@ class _Posteriors(NamedTuple):
     covariances: Tensor
     follows: Tensor
     """How far each participant's estimate follows their own data, and not the group."""
-    mean_precision: Tensor
+    mean_information: Tensor
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,10 @@ class Population:
     vector: Vector
     directions: Tensor
     """[element, direction]. An element that its bounds hold at one value is in none."""
+    declared_variance: Tensor
+    """Of the model's own prior, for each direction."""
+    sets: list[slice]
+    """The directions of each parameter that has several."""
     own_variance: Tensor
     """s^2, for each direction."""
     variance: Tensor
@@ -73,7 +84,9 @@ class Population:
         variance = 1 / precision.maximum(1 / _along(directions, _NO_PRIOR * vector.scale))
         mean = vector.prior.centre.clamp(vector.lower, vector.upper)
         covariance = directions * variance @ directions.T
-        return cls(vector, directions, variance, variance, mean, covariance)
+        ends = [0, *accumulate(shape.shape[1] for shape in shapes)]
+        sets = [slice(first, last) for first, last in pairwise(ends) if last - first > 1]
+        return cls(vector, directions, variance, sets, variance, variance, mean, covariance)
 
     def prior(self, *, with_uncertain_mean: bool = False) -> Prior:
         """For one participant."""
@@ -91,14 +104,29 @@ class Population:
         """At these spreads."""
         directions = self.directions
         given = self._given_spreads(likelihoods.rotated(directions))
-        centre, covariance = self.vector.prior.centre @ directions, _inverse(given.mean_precision)
-        pull = given.estimates.sum(0) / self.variance + centre / self.own_variance
-        mean = self._within_bounds(covariance @ pull, given.mean_precision)
+        centre = self.vector.prior.centre @ directions
+        pull = given.estimates.sum(0) / self.variance - given.mean_information @ centre
+        own_variance = self._widened(given.mean_information, pull)
+        precision = given.mean_information + torch.diag(1 / own_variance)
+        covariance = _inverse(precision)
+        mean = self._within_bounds(centre + covariance @ pull, precision)
         return replace(
             self,
+            own_variance=own_variance,
             mean=self.mean + directions @ (mean - self.mean @ directions),
             mean_covariance=directions @ covariance @ directions.T,
         )
+
+    def _widened(self, information: Tensor, pull: Tensor) -> Tensor:
+        """s^2, from the likelihood of the mean around its prior's centre."""
+        variance, unit = self.own_variance, _along(self.directions, self.vector.scale)
+        for own in self.sets:
+            tried = variance.repeat(len(_FURTHER_SDS), 1)
+            tried[:, own] = self.declared_variance[own] + _FURTHER_SDS[:, None] ** 2 * unit[own]
+            precision = information + torch.diag_embed(1 / tried)
+            fit = _inverse(precision) @ pull @ pull - precision.logdet() - tried.log().sum(1)
+            variance = tried[fit / 2 >= fit.max() / 2 - _NEARLY_BEST][-1]
+        return variance
 
     def with_best_spreads(self, likelihoods: Likelihoods) -> Self:
         """At this mean, by MacKay's iteration."""
@@ -106,7 +134,8 @@ class Population:
         least = _along(self.directions, _NARROWEST * self.vector.scale).minimum(self.own_variance)
         for _ in range(_ITERATIONS):
             variance = population.variance
-            estimates, covariances, follows, mean_precision = population._given_spreads(rotated)
+            estimates, covariances, follows, information = population._given_spreads(rotated)
+            mean_precision = information + torch.diag(1 / self.own_variance)
             # A pull that everyone shares, as against a bound, is no difference between them.
             deviations = estimates - follows @ (self.mean @ self.directions)
             scatter = ((deviations - deviations.mean(0)) ** 2).sum(0)
@@ -119,12 +148,27 @@ class Population:
             )
         return population
 
+    def doubt(self, information: Tensor, position: Tensor) -> Tensor:
+        """[participant, element]: the variance that not knowing the spreads adds to each value.
+
+        It is the first-order term of Kass and Steffey (1989).
+        """
+        directions = self.directions
+        covariances = _inverse(
+            directions.T @ information @ directions + torch.diag(1 / self.variance)
+        )
+        follows_group = covariances / self.variance
+        measured = 1 - follows_group.diagonal(0, 1, 2)
+        log_spread_variance = 1 / (1 + 2 * (measured**2).sum(0))
+        by_log_spread = 2 * follows_group * ((position - self.mean) @ directions)[:, None]
+        return (directions @ by_log_spread) ** 2 @ log_spread_variance
+
     def _given_spreads(self, rotated: Likelihoods) -> "_Posteriors":
         covariances = _inverse(rotated.information + torch.diag(1 / self.variance))
         follows = covariances @ rotated.information
-        precision = follows.sum(0) / self.variance[:, None] + torch.diag(1 / self.own_variance)
+        information = follows.sum(0) / self.variance[:, None]
         estimates = (covariances @ rotated.pull[..., None])[..., 0]
-        return _Posteriors(estimates, covariances, follows, (precision + precision.T) / 2)
+        return _Posteriors(estimates, covariances, follows, (information + information.T) / 2)
 
     def _within_bounds(self, mean: Tensor, precision: Tensor) -> Tensor:
         """The closest mean, by the precision's measure, that the model's bounds allow."""
