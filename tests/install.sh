@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 python3 -m venv "$work/environment"
-"$work/environment/bin/pip" install --quiet --constraint "$root/envs/requirements.txt" "$1"
+"$work/environment/bin/pip" install --quiet --no-compile --constraint "$root/envs/requirements.txt" "$1"
 export PATH="$work/environment/bin:$PATH"
 unset PYTHONPATH
 mkdir "$work/lab"

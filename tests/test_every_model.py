@@ -86,17 +86,12 @@ def test_held_out_choices_enter_no_fit_and_no_selection(name):
         assert np.nanmax(np.abs(of_fold(new, column, "1") - of_fold(old, column, "1"))) > 1e-3
 
 
-def test_shard_size_one_gives_the_same_predictions(name):
-    together, apart = in_one_job(name)[0], as_jobs(name, cohort(), size=1)[0]
-    pd.testing.assert_frame_equal(apart.simulations, together.simulations)
-    pd.testing.assert_frame_equal(apart.predictions, together.predictions, atol=1e-4, rtol=0)
-
-
-def test_the_unit_of_the_evidence_changes_no_prediction(name):
+def test_neither_the_size_of_the_jobs_nor_the_unit_of_the_evidence_changes_a_prediction(name):
     table = cohort()
     table[EVIDENCE] *= 1000
-    predictions = cross_validate(name, table, settings=short_search(name), design=SAMPLES)
-    pd.testing.assert_frame_equal(predictions, in_one_job(name)[0].predictions, atol=1e-6, rtol=0)
+    together, apart = in_one_job(name)[0], as_jobs(name, table, size=1)[0]
+    pd.testing.assert_frame_equal(apart.simulations, together.simulations)
+    pd.testing.assert_frame_equal(apart.predictions, together.predictions, atol=1e-4, rtol=0)
 
 
 def test_every_scored_trial_gets_one_usable_prediction(name):

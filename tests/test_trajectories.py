@@ -12,7 +12,7 @@ from support import static_cohort
 from evidence_learning import Study
 from evidence_learning.analysis.measures.trajectories import trajectories
 from evidence_learning.models.walk_prior import WalkPrior
-from evidence_learning.plots.trajectories import draw_trajectories
+from evidence_learning.plots.trajectories import draw_trajectories, participant_page
 from evidence_learning.storage import write_parquet
 from evidence_learning.theory.logistic_slope import logistic_slope
 
@@ -138,6 +138,13 @@ def test_many_samples_walk_in_smooth_shapes_unless_the_choices_follow_finer_ones
     if not rough:
         found = wide(study.trajectories())[study.dataset.evidence_names]
         np.testing.assert_allclose(found.mean(), weights, atol=0.06)
+
+
+def test_a_page_has_no_part_for_which_the_pdf_would_keep_a_picture_in_memory():
+    study = Study(walkers(0, 1, 100, 8)[0], models=[])
+    page = participant_page(study.trajectories(), study.trials, study.dataset)
+    assert any(axes.images for axes in page.axes)
+    assert not page.findobj(lambda artist: artist.get_rasterized())
 
 
 def test_each_participant_has_a_page_on_which_labels_stay_text(tmp_path):

@@ -15,6 +15,8 @@ from evidence_learning.plots.marks import band, bars
 from evidence_learning.plots.style import PAGE_WIDTH, mark_simulated, plain, use_style
 from evidence_learning.storage import read_csv
 
+_MOST_BREAKS = 20
+
 
 class Sheet:
     """Axes named by panel. A panel that the table leaves out shows the reason instead."""
@@ -142,9 +144,14 @@ class Sheet:
     def _breaks(self) -> dict[Axes, list[float]]:
         """Where most participants begin a session, on each axis of trials."""
         over_trials = [x for x in self.axes.values() if _is_over_trials(x)]
-        if not (self._dataset_path and over_trials and self.dataset.common_breaks):
+        if not (self._dataset_path and over_trials and self.marks_breaks):
             return {}
         return {axes: [trial - 0.5 for trial in self.dataset.common_breaks] for axes in over_trials}
+
+    @property
+    def marks_breaks(self) -> bool:
+        """Whether there are breaks between sessions, and few enough to draw."""
+        return 0 < len(self.dataset.common_breaks) <= _MOST_BREAKS
 
     def _mark_breaks(self) -> None:
         for axes, breaks in self._breaks.items():

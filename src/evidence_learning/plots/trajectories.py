@@ -23,6 +23,8 @@ _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 _MOST_BANDS, _BANDS_BESIDE_MAP = len(_COLOURS), 4
 _PANEL_HEIGHT, _MARGIN = 1.15, 0.5
 _LONGEST_LABEL = 22
+# With 50 or more, the colour bar is a picture, for which an open PDF keeps 10 MB a page in memory.
+_MAP_COLOURS = 41
 _WINDOW_SHARE, _SHORTEST_WINDOW = 0.04, 50
 
 
@@ -128,8 +130,9 @@ def _map(axes: Axes, terms: dict[str, pd.DataFrame], dataset: Dataset, per_unit:
     if dataset.cues:  # their units differ
         values, per_unit = values * dataset.evidence_scale[:, None], "log-odds per SD"
     extent = (0.5, next(iter(terms.values()))["trial"].max() + 0.5, len(terms) + 0.5, 0.5)
+    colours = colormaps["RdBu_r"].resampled(_MAP_COLOURS)
     image = axes.imshow(
-        values, "RdBu_r", CenteredNorm(), aspect="auto", extent=extent, interpolation="none"
+        values, colours, CenteredNorm(), aspect="auto", extent=extent, interpolation="none"
     )
     scale = axes.inset_axes((1.02, 0, 0.015, 1))
     axes.figure.colorbar(image, scale, label=f"Weight\n({per_unit})", ticks=MaxNLocator(4))
