@@ -14,6 +14,7 @@ from evidence_learning.fitting.pooling.population import Likelihoods, Population
 from evidence_learning.fitting.tables import by_participant
 from evidence_learning.locations import WORKFLOW
 from evidence_learning.simulation.cohort import cohort_table
+from evidence_learning.simulation.designed import cue_learners
 
 ONE_PRIOR = {"prior_strengths": [1]}
 SAMPLES = {"design": {"evidence": "samples"}}
@@ -75,6 +76,15 @@ def test_a_groups_learning_rate_is_not_biased_by_skewed_likelihoods():
     found = fit("gated", table, settings={"starts": 2}).population.set_index("parameter")
     for name, median in {"learning_rate": 0.02, "decay": 0.003}.items():
         assert found.loc[name, "low"] < median * np.exp(0.4**2 / 2) < found.loc[name, "high"]
+
+
+def test_short_sessions_do_not_put_a_groups_rate_and_decay_too_low():
+    random = np.random.default_rng(0)
+    rates = 0.08 * random.lognormal(0, 0.4, (60, 1)).repeat(4, 1)
+    table = cue_learners(random, rates, 100, decay=0.02, retention=0.5)
+    found = fit("d_gbml", table, design={"evidence": "cues"}, settings=ONE_PRIOR).population
+    means = found.set_index("parameter")["mean"]
+    assert [means["learning_rate"], means["decay"]] == pytest.approx([rates.mean(), 0.02], rel=0.3)
 
 
 def test_a_group_shows_detail_that_one_participants_prior_would_smooth_away():

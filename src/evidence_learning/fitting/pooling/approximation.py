@@ -50,7 +50,7 @@ def skew(objective: Objective, vector: Vector, position: Tensor, curvature: Tens
     """The objective's mean gradient over each posterior, less its gradient at the peak.
 
     A skewed posterior has its mean away from its peak. Averaging the peaks instead would put a
-    group's learning rate about a quarter too low.
+    group's learning rate a quarter to a half too low.
     """
     free = vector.lower < vector.upper
     # A symmetric root of the covariance does not depend on the order of the elements.

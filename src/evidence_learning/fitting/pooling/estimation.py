@@ -18,12 +18,13 @@ from evidence_learning.fitting.pooling.population import Likelihoods, Population
 from evidence_learning.fitting.solution import Solution, Status
 from evidence_learning.models.interface import Model, Values
 
-_MOST_ROUNDS, _MOST_SKEWS = 12, 4
+_MOST_ROUNDS, _MOST_SKEWS = 12, 10
 # The rounds end when the mean gains fewer nats than this, and no spread changes by this share.
 _LEAST_GAIN, _LEAST_CHANGE = 1.0, 0.2
 _SHARES_OF_STEP = (1, 1 / 4)
-# The skew is measured within a spread of the mean, and is trusted to move it by this many.
-_FURTHEST_SKEW = 1.5
+# A step for the skew moves the mean by at most this many of a participant's prior SDs. If it then
+# loses more than these nats for each participant, it has left a ridge.
+_LONGEST_STEP, _OFF_THE_RIDGE = 1.5, 0.25
 
 
 class Pooling:
@@ -64,18 +65,25 @@ class Pooling:
 
         Predictions are made from the peaks, and have no need of this.
         """
-        start = self.population
+        self.settled = False
         for _ in range(_MOST_SKEWS):
             before, prior, plain = self.population, self.population.prior(), self._likelihoods()
             objective = self._objective(prior, "rough_logits")
             bend = skew(objective, self._vector, self._position, self._curvature(prior))
             corrected = plain._replace(pull=plain.pull - bend[self._usable])
             proposal = before.with_best_spreads(corrected).with_best_mean(corrected)
-            share = min(1.0, _FURTHEST_SKEW / max(proposal.mean_change(start), 1e-9))
-            self.population = replace(proposal, mean=start.mean.lerp(proposal.mean, share))
-            self.likelihoods, self._position = corrected, self._refit(self.population)[0]
-            if share < 1 or proposal.mean_change(before) < _LEAST_CHANGE / 2:
-                break
+            change = proposal.mean_change(before)
+            unmoved, loss_unmoved = self._refit(replace(proposal, mean=before.mean))
+            step = min(1.0, _LONGEST_STEP / max(change, 1e-9))
+            moved = replace(proposal, mean=before.mean.lerp(proposal.mean, step))
+            position, loss = self._refit(moved)
+            loss += float((bend * (position - unmoved))[self._usable].sum())
+            if loss > loss_unmoved + _OFF_THE_RIDGE * len(position):
+                return
+            self.population, self.likelihoods, self._position = moved, corrected, position
+            if change < _LEAST_CHANGE / 2:
+                self.settled = True
+                return
 
     @property
     def prior(self) -> Prior:

@@ -1,10 +1,12 @@
 """How parameters vary between participants, given a Gaussian form of each one's likelihood.
 
-Participants' parameters are N(mean, spread^2), independently along each of a few directions. The
-directions are the parameters themselves or, for weights with a smoothing prior, its shapes: the
-mean weight, a tilt, a bump and so on. The mean has the model's own prior. A spread has the prior
-`spread exp(-spread^2 / (2 s^2))`, where s is the own prior's SD in that direction. That keeps it
-away from 0, which would force an unusual participant onto the mean (Chung et al. 2013).
+Participants' parameters are the group's mean plus independent Gaussian amounts of a few patterns.
+The patterns are the parameters themselves or, for weights with a smoothing prior, its shapes: the
+mean weight, a tilt, a bump and so on. A set of weights has one more, a common gain.
+
+The mean has the model's own prior. A pattern's spread has the prior `spread exp(-spread^2 / (2
+s^2))`, where s is the own prior's SD. That keeps it away from 0, which would force an unusual
+participant onto the mean (Chung et al. 2013).
 
 The own prior of a set of weights was chosen for one participant's trials, and a whole group can
 show finer detail. So s^2 gets a further variance, the same for each weight, chosen by the evidence.
@@ -25,6 +27,8 @@ _NO_PRIOR = 1e3
 # The limits of a spread, as multiples of the parameter's `scale` and of s.
 _NARROWEST, _WIDEST = 1e-3, 5
 _ITERATIONS = 8
+# The s of a common gain, as a share of the mean weights.
+_GAIN_SD = 0.5
 # Further SDs, as multiples of the parameter's `scale`. The largest is taken whose evidence is
 # within this many nats of the best, since one that is too small would make intervals too narrow.
 _FURTHER_SDS, _NEARLY_BEST = torch.tensor([0, *(2 ** (n / 2) for n in range(-10, 11))]), 1.0
@@ -42,14 +46,13 @@ class Likelihoods(NamedTuple):
 
 
 class _Posteriors(NamedTuple):
-    """Along the directions."""
+    """Each participant's, along the directions."""
 
-    estimates: Tensor
-    """Each participant's values, were the group's mean 0."""
     covariances: Tensor
-    follows: Tensor
-    """How far each participant's estimate follows their own data, and not the group."""
-    mean_information: Tensor
+    pulls: Tensor
+    """Their pull on the group's mean, were that 0."""
+    information: Tensor
+    """What they tell about the group's mean."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,10 @@ class Population:
     """The directions of each parameter that has several."""
     own_variance: Tensor
     """s^2, for each direction."""
+    patterns: Tensor
+    """[direction, pattern]: the directions themselves, and then each set's gain."""
     variance: Tensor
-    """Between participants, for each direction."""
+    """Between participants, for each pattern."""
     mean: Tensor
     mean_covariance: Tensor
 
@@ -76,21 +81,28 @@ class Population:
         free = vector.lower < vector.upper
         sizes = [len(block) for block in vector.blocks]
         shapes = [
-            _directions(block, own)
-            for block, own in zip(vector.blocks, free.split(sizes), strict=True)
+            _directions(block, movable)
+            for block, movable in zip(vector.blocks, free.split(sizes), strict=True)
         ]
         directions = torch.block_diag(*shapes)
         precision = (directions.T @ vector.prior.precision @ directions).diagonal()
-        variance = 1 / precision.maximum(1 / _along(directions, _NO_PRIOR * vector.scale))
+        own = 1 / precision.maximum(1 / _along(directions, _NO_PRIOR * vector.scale))
         mean = vector.prior.centre.clamp(vector.lower, vector.upper)
-        covariance = directions * variance @ directions.T
+        covariance = directions * own @ directions.T
         ends = [0, *accumulate(shape.shape[1] for shape in shapes)]
         sets = [slice(first, last) for first, last in pairwise(ends) if last - first > 1]
-        return cls(vector, directions, variance, sets, variance, variance, mean, covariance)
+        variance = torch.cat([own, own.new_full((len(sets),), _GAIN_SD**2)])
+        patterns = torch.eye(len(own), len(variance), dtype=torch.float64)
+        return cls(vector, directions, own, sets, own, patterns, variance, mean, covariance)
+
+    @property
+    def covariance(self) -> Tensor:
+        """Between participants, along the directions."""
+        return self.patterns * self.variance @ self.patterns.T
 
     def prior(self, *, with_uncertain_mean: bool = False) -> Prior:
         """For one participant."""
-        directions, covariance = self.directions, torch.diag(self.variance)
+        directions, covariance = self.directions, self.covariance
         if with_uncertain_mean:
             covariance += directions.T @ self.mean_covariance @ directions
         return Prior(self.mean, directions @ _inverse(covariance) @ directions.T)
@@ -103,11 +115,11 @@ class Population:
     def with_best_mean(self, likelihoods: Likelihoods) -> Self:
         """At these spreads."""
         directions = self.directions
-        given = self._given_spreads(likelihoods.rotated(directions))
-        centre = self.vector.prior.centre @ directions
-        pull = given.estimates.sum(0) / self.variance - given.mean_information @ centre
-        own_variance = self._widened(given.mean_information, pull)
-        precision = given.mean_information + torch.diag(1 / own_variance)
+        given = self._posteriors(likelihoods.rotated(directions))
+        centre, information = self.vector.prior.centre @ directions, given.information.sum(0)
+        pull = given.pulls.sum(0) - information @ centre
+        own_variance = self._widened(information, pull)
+        precision = information + torch.diag(1 / own_variance)
         covariance = _inverse(precision)
         mean = self._within_bounds(centre + covariance @ pull, precision)
         return replace(
@@ -130,22 +142,25 @@ class Population:
 
     def with_best_spreads(self, likelihoods: Likelihoods) -> Self:
         """At this mean, by MacKay's iteration."""
-        population, rotated = self, likelihoods.rotated(self.directions)
-        least = _along(self.directions, _NARROWEST * self.vector.scale).minimum(self.own_variance)
+        rotated, mean = likelihoods.rotated(self.directions), self.mean @ self.directions
+        patterns = self.patterns.clone()
+        for number, own in enumerate(self.sets):
+            patterns[own, len(mean) + number] = mean[own]
+        gains = mean.new_ones(len(self.sets))
+        usual = torch.cat([self.own_variance, gains * _GAIN_SD**2])
+        unit = torch.cat([_along(self.directions, self.vector.scale), gains])
+        least, population = (_NARROWEST**2 * unit).minimum(usual), replace(self, patterns=patterns)
         for _ in range(_ITERATIONS):
-            variance = population.variance
-            estimates, covariances, follows, information = population._given_spreads(rotated)
-            mean_precision = information + torch.diag(1 / self.own_variance)
+            variance, (_, pulls, information) = population.variance, population._posteriors(rotated)
+            amounts = (pulls - information @ mean) @ patterns * variance
             # A pull that everyone shares, as against a bound, is no difference between them.
-            deviations = estimates - follows @ (self.mean @ self.directions)
-            scatter = ((deviations - deviations.mean(0)) ** 2).sum(0)
-            through_mean = (follows @ _inverse(mean_precision) * follows).sum(2)
-            # The number of participants whose own value the data fix, in each direction.
-            measured = (1 - (covariances.diagonal(0, 1, 2) + through_mean) / variance).sum(0)
-            variance = (scatter + variance) / (measured.clamp(min=0) + variance / self.own_variance)
-            population = replace(
-                self, variance=variance.clamp(least, _WIDEST**2 * self.own_variance)
-            )
+            scatter = ((amounts - amounts.mean(0)) ** 2).sum(0)
+            unknown_mean = _inverse(information.sum(0) + torch.diag(1 / self.own_variance))
+            left = (information - information @ unknown_mean @ information).sum(0)
+            # The number of participants whose own amount of each pattern the data fix.
+            measured = (variance * (left @ patterns * patterns).sum(0)).clamp(min=0)
+            variance = (scatter + variance) / (measured + variance / usual)
+            population = replace(population, variance=variance.clamp(least, _WIDEST**2 * usual))
         return population
 
     def doubt(self, information: Tensor, position: Tensor) -> Tensor:
@@ -153,22 +168,21 @@ class Population:
 
         It is the first-order term of Kass and Steffey (1989).
         """
-        directions = self.directions
-        covariances = _inverse(
-            directions.T @ information @ directions + torch.diag(1 / self.variance)
-        )
-        follows_group = covariances / self.variance
-        measured = 1 - follows_group.diagonal(0, 1, 2)
+        patterns, toward_group = self.patterns, _inverse(self.covariance) @ self.patterns
+        given = self._posteriors(Likelihoods(information, position).rotated(self.directions))
+        measured = self.variance * (given.information @ patterns * patterns).sum(1)
         log_spread_variance = 1 / (1 + 2 * (measured**2).sum(0))
-        by_log_spread = 2 * follows_group * ((position - self.mean) @ directions)[:, None]
-        return (directions @ by_log_spread) ** 2 @ log_spread_variance
+        amounts = (position - self.mean) @ self.directions @ toward_group * self.variance
+        by_log_spread = 2 * given.covariances @ toward_group * amounts[:, None]
+        return (self.directions @ by_log_spread) ** 2 @ log_spread_variance
 
-    def _given_spreads(self, rotated: Likelihoods) -> "_Posteriors":
-        covariances = _inverse(rotated.information + torch.diag(1 / self.variance))
-        follows = covariances @ rotated.information
-        information = follows.sum(0) / self.variance[:, None]
-        estimates = (covariances @ rotated.pull[..., None])[..., 0]
-        return _Posteriors(estimates, covariances, follows, (information + information.T) / 2)
+    def _posteriors(self, rotated: Likelihoods) -> _Posteriors:
+        precision = _inverse(self.covariance)
+        covariances = _inverse(rotated.information + precision)
+        passed_on = precision @ covariances
+        information = passed_on @ rotated.information
+        pulls = (passed_on @ rotated.pull[..., None])[..., 0]
+        return _Posteriors(covariances, pulls, (information + information.mT) / 2)
 
     def _within_bounds(self, mean: Tensor, precision: Tensor) -> Tensor:
         """The closest mean, by the precision's measure, that the model's bounds allow."""
@@ -185,16 +199,18 @@ class Population:
         )
 
     def mean_change(self, other: "Population") -> float:
-        """The largest difference from another mean, in the other's spreads."""
-        return float(
-            ((self.mean - other.mean) @ self.directions / other.variance.sqrt()).abs().max()
-        )
+        """The largest difference from another mean, as a share of a participant's prior SD."""
+        moved = (self.mean - other.mean) @ self.directions
+        return float((moved / self._prior_sd()).abs().max())
 
     def spread_change(self, other: "Population") -> float:
         """The largest difference from another's spreads, as a share of a participant's prior SD."""
-        uncertainty = (self.directions.T @ self.mean_covariance @ self.directions).diagonal()
-        widened = self.variance.sqrt() - other.variance.sqrt()
-        return float((widened / (self.variance + uncertainty).sqrt()).abs().max())
+        widened = self.covariance.diagonal().sqrt() - other.covariance.diagonal().sqrt()
+        return float((widened / self._prior_sd()).abs().max())
+
+    def _prior_sd(self) -> Tensor:
+        uncertainty = self.directions.T @ self.mean_covariance @ self.directions
+        return (self.covariance + uncertainty).diagonal().sqrt()
 
 
 def _directions(precision: Tensor, free: Tensor) -> Tensor:

@@ -58,11 +58,11 @@ def _spreads(pooling: Pooling) -> Tensor:
     """
     population, directions = pooling.population, pooling.population.directions
     information, pull = pooling.likelihoods.rotated(directions)
-    own = torch.linalg.inv(information + torch.diag(1 / population.variance))
+    own = torch.linalg.inv(information + population.covariance.inverse())
     gradient = pull - information @ (directions.T @ population.mean)
     deviations = (directions @ own @ gradient[..., None])[..., 0]
     posterior = (directions @ own * directions).sum(2)
-    used = directions**2 @ population.variance
+    used = (directions @ population.covariance * directions).sum(1)
     columns = []
     for deviation, variance, prior in zip(deviations.T, posterior.T, used, strict=True):
         # What each participant's data alone say of this element: a precision and a pull.
