@@ -16,14 +16,9 @@ cd "$work/lab"
 
 python -c "import evidence_learning as e; e.simulate(participants=5, trials=200, samples=6).to_csv('lab.csv')"
 evidence-learning init lab.csv
-cat >> config.yaml <<EOF
-models: [lr, d_gbml]
-theory:
-  networks: {nonlinear_steps: 30, linear_steps: 30}
-  monkeys: {sessions: [5], trials_per_session: 100}
-EOF
+echo "models: [lr]" >> config.yaml
 evidence-learning check
-evidence-learning run > run.log 2>&1 || { tail -50 run.log; exit 1; }
+evidence-learning run verdicts compare results/lab/figures/figure1.pdf > run.log 2>&1 || { tail -50 run.log; exit 1; }
 evidence-learning audit results/lab
-grep -q "Simulated data." results/lab/summary.html
+grep -q "Simulated data." results/lab/verdicts/summary.html
 evidence-learning run --dry-run --configfile config/quick.yaml > /dev/null

@@ -31,12 +31,14 @@ def short_search(name):
     return {key: value for key, value in wanted.items() if key in fields}
 
 
-def cohort():
-    """Real-valued, ragged evidence in a unit other than 1, with unequal trial counts.
+def participants(name):
+    """Pooling needs five. Its code is the same for every model, so the quick ones test it."""
+    return 5 if name in ("lr", "lr_history", "dn", "gated") else 3
 
-    Five participants are the fewest that are pooled.
-    """
-    table = simulate(participants=5, trials=150, samples=6, seed=3)
+
+def cohort(name):
+    """Real-valued, ragged evidence in a unit other than 1, with unequal trial counts."""
+    table = simulate(participants=participants(name), trials=150, samples=6, seed=3)
     table[EVIDENCE] *= np.random.default_rng(0).uniform(1, 3, (len(table), 6))
     table.loc[::4, EVIDENCE[-2:]] = np.nan
     table.loc[::11, "target"] = np.nan
@@ -65,11 +67,11 @@ def as_jobs(name, table, size):
 
 @cache
 def in_one_job(name):
-    return as_jobs(name, cohort(), size=1000)
+    return as_jobs(name, cohort(name), size=1000)
 
 
 def test_held_out_choices_enter_no_fit_and_no_selection(name):
-    table = cohort()
+    table = cohort(name)
     in_fold = (table["trial"] - 1) // 10 % 5 == 2
     flipped = table.assign(choice=table["choice"].where(~in_fold, 1 - table["choice"]))
     (before, chosen_before), (after, chosen_after) = in_one_job(name), as_jobs(name, flipped, 1000)
@@ -87,7 +89,7 @@ def test_held_out_choices_enter_no_fit_and_no_selection(name):
 
 
 def test_neither_the_size_of_the_jobs_nor_the_unit_of_the_evidence_changes_a_prediction(name):
-    table = cohort()
+    table = cohort(name)
     table[EVIDENCE] *= 1000
     together, apart = in_one_job(name)[0], as_jobs(name, table, size=1)[0]
     pd.testing.assert_frame_equal(apart.simulations, together.simulations)
@@ -96,13 +98,13 @@ def test_neither_the_size_of_the_jobs_nor_the_unit_of_the_evidence_changes_a_pre
 
 def test_every_scored_trial_gets_one_usable_prediction(name):
     tables = in_one_job(name)[0]
-    trials = cleaned(cohort())
+    trials = cleaned(cohort(name))
     columns = ["participant", "trial", "fold", "choice"]
     expected = trials.loc[trials["scored"], columns].reset_index(drop=True)
     pd.testing.assert_frame_equal(tables.predictions[columns], expected, check_dtype=False)
     assert tables.simulations["run1"].notna().equals(trials["choice"].notna())
     assert tables.predictions["p"].between(0, 1, inclusive="neither").all()
-    assert len(tables.fits) == 5 * 6
+    assert len(tables.fits) == participants(name) * 6
     assert (tables.fits["status"] != "failed").all()
     training = tables.fits["training_nll"] / tables.fits["training_trials"]
     assert training.mean() < np.log(2)
@@ -110,7 +112,7 @@ def test_every_scored_trial_gets_one_usable_prediction(name):
 
 
 def test_forward_predictions_do_not_depend_on_later_choices(name):
-    table = cohort().iloc[-420:]  # three participants, which is quicker
+    table = cohort(name)
     forward = {"cross_validation": {"scheme": "forward"}}
     options = {"settings": short_search(name), "design": SAMPLES} | forward
     share = table["trial"] / table.groupby("participant")["trial"].transform("max")

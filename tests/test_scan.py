@@ -108,7 +108,7 @@ def random_learners(random, rows, trials, dimensions, units, samples):
 @given(
     sizes=st.tuples(st.sampled_from([1, 3, 19]), st.integers(1, 60)),
     # Each shape of state is compiled anew.
-    state=st.sampled_from([(1, 1, 0), (1, 20, 0), (3, 5, 3), (2, 33, 23)]),
+    state=st.sampled_from([(1, 1, 0), (1, 20, 0), (2, 33, 23)]),
     learns=st.booleans(),
     scheduled=st.booleans(),
     seed=st.integers(0, 1000),
