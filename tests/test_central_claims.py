@@ -77,6 +77,7 @@ def test_false_claims_are_seldom_supported_and_true_ones_mostly():
 @pytest.mark.parametrize(
     "kind", ["lapses_on_curriculum", "averaging_on_growing_trials", "slow_staircase"]
 )
+@pytest.mark.longest
 def test_a_small_bias_does_not_show_in_large_data(kind, participants, trials):
     assert "supported" not in set(
         claims(cohort(kind, participants, trials)).loc[CENTRAL, "verdict"]

@@ -203,6 +203,7 @@ def test_jobs_can_fill_a_cold_compile_cache_at_the_same_moment(tmp_path):
         assert len(list(tmp_path.rglob("*forward*.nbc"))) == 2
 
 
+@pytest.mark.longest
 def test_a_read_only_installation_works_without_any_cache_folder(tmp_path):
     source = shutil.copytree(
         ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__")

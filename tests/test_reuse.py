@@ -34,6 +34,7 @@ rule mine:
 """
 
 
+@pytest.mark.longest
 def test_the_tutorial_ends_with_the_users_model_in_the_comparison(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IPYTHONDIR", "")

@@ -31,6 +31,7 @@ def checkout(tmp_path_factory):
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.longest
 def test_one_sample_no_rt_and_no_learner_still_give_a_summary(checkout):
     results = checkout.folder / "results/my study"
     page = (results / "summary.html").read_text()
@@ -50,6 +51,7 @@ def test_one_sample_no_rt_and_no_learner_still_give_a_summary(checkout):
     assert weight["value"].mean() == pytest.approx(1.5, abs=0.4)
 
 
+@pytest.mark.longest
 def test_a_missing_file_a_bad_key_and_an_absent_gpu_stop_with_a_message(checkout):
     cases = [
         ({"data": {"path": "absent.csv"}}, "There is no file"),
@@ -63,6 +65,7 @@ def test_a_missing_file_a_bad_key_and_an_absent_gpu_stop_with_a_message(checkout
         assert "Traceback" not in output
 
 
+@pytest.mark.longest
 def test_the_full_data_preset_takes_a_file_that_the_user_downloaded(checkout, real_file):
     path = str(real_file("keung2019/regs_test.mat"))
     layer = checkout.write_config("downloaded.yaml", data={"path": path}, models=["lr"])
