@@ -144,9 +144,3 @@ def d_gbml_gradient(quick: bool) -> Iterator[Match]:
 
 def n_gbml_gradient(quick: bool) -> Iterator[Match]:
     yield from _Problem("n_gbml", quick).matches(["jax", "torch"], 0.3 if quick else 2)
-
-
-def gpu_gradient(quick: bool) -> Iterator[Match]:
-    """N-GBML against the eager torch loop on the same card, if there is one."""
-    if torch.cuda.is_available():
-        yield from _Problem("n_gbml", quick, torch.device("cuda")).matches(["torch"], 2)

@@ -23,7 +23,6 @@ CASES = {
     "ddm_likelihood": "accumulator",
     "lr_cross_validation": "fits",
     "trajectory_fit": "walks",
-    "gpu_gradient": "gradients",
 }
 
 

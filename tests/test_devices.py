@@ -14,7 +14,7 @@ from fake_device import fake_device
 from support import prepare, static_cohort
 
 from evidence_learning import InputError, cross_validate
-from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.batch import Batch, batch_values
 from evidence_learning.compute.sequences import EVERY_FOLD
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.fitting.likelihood import evaluate
@@ -76,6 +76,14 @@ def test_folds_and_strengths_side_by_side_have_the_gradients_of_separate_fits():
     assert loss == pytest.approx(sum(own for own, _ in alone))
     for name, gradient in gradients.items():
         torch.testing.assert_close(gradient, torch.cat([own[name] for _, own in alone]))
+
+
+@pytest.mark.parametrize(
+    ("free_gigabytes", "values"), [(3.5, 2**21), (7.5, 2**22), (7.6, 2**22), (80, 2**25), (0, 1)]
+)
+def test_batches_shrink_with_a_cards_free_memory(monkeypatch, free_gigabytes, values):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (int(free_gigabytes * 1e9), 10**11))
+    assert batch_values.__wrapped__("cuda") == values
 
 
 SIMULATED_KERNELS = """

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Self, TypeVar
 
 from evidence_learning.compute.cache import Cache
@@ -17,7 +17,9 @@ from evidence_learning.data.columns import TIE
 Result = TypeVar("Result")
 
 # Evidence values in one batch. Each batch has a fixed cost, and this bounds its memory.
-_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 2_400_000, 30_000_000
+_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 2_400_000, 2**25
+# The DDM, which needs the most, takes about half of this for each value.
+_GPU_BYTES_PER_VALUE = 1024
 # What a trial counts for in a model that holds no value for each sample.
 _TRIAL_VALUES = 10
 # The compiled loops work on 8 or 16 rows at once, so a multiple of 16 wastes none of that work.
@@ -172,9 +174,14 @@ class Batch:
         ]
 
 
+@lru_cache
 def batch_values(device_type: str) -> int:
-    """How many values of evidence to work on at once."""
-    return _CPU_BATCH_VALUES if device_type == "cpu" else _GPU_BATCH_VALUES
+    """How many values of evidence to work on at once. A GPU's free memory is read once."""
+    if device_type != "cuda":
+        return _CPU_BATCH_VALUES
+    fitting = max(1, torch.cuda.mem_get_info()[0] // _GPU_BYTES_PER_VALUE)
+    # A batch's size affects rounding, so it should not follow every change in the free memory.
+    return min(2 ** (fitting.bit_length() - 1), _GPU_BATCH_VALUES)
 
 
 def chunks(

@@ -16,6 +16,7 @@ from scipy.linalg import eigh
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from evidence_learning.compute.batch import batch_values
 from evidence_learning.compute.compiling import compiled
 from evidence_learning.compute.ddm_density_kernel import HALF_WIDTH, keys_cubic, propagation_loop
 from evidence_learning.compute.stimuli import lane_count
@@ -81,9 +82,10 @@ def upper_probability(course: Accumulator, nodes: int | None, wanted: Tensor | N
     # Rows with the same number of nodes are computed together. In a search, that is all of them.
     share = torch.zeros_like(mean[:, 0])
     for size in set(counts):
-        rows = torch.tensor([row for row, own in enumerate(counts) if own == size])
-        own_share = _torch_propagation(Accumulator(*(x[rows] for x in course)), size)
-        share = share.index_copy(0, rows, own_share)
+        alike = torch.tensor([row for row, own in enumerate(counts) if own == size])
+        for rows in alike.split(max(1, batch_values(mean.device.type) // (mean.shape[2] * size))):
+            own_share = _torch_propagation(Accumulator(*(x[rows] for x in course)), size)
+            share = share.index_copy(0, rows, own_share)
     return share
 
 

@@ -9,9 +9,6 @@ import numba.cuda
 
 cuda: Any = numba.cuda  # its type hints describe the compiler, and not the compiled code
 
-# A search ends with few rows left, which is no fault.
-warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
-
 
 def _helpers(real: type, lanes: int) -> list[Callable]:
     def own_groups(_count: int) -> range:
@@ -65,4 +62,12 @@ def for_gpu(loop: Callable, real: type, lanes: int) -> Any:
 def launcher(loop: Callable, real: type, lanes: int) -> Callable:
     """Runs the loop with a block for each group. Its first argument has a row for each."""
     kernel = for_gpu(loop, real, lanes)
-    return lambda *arrays: kernel[len(arrays[0]), lanes](*arrays)
+
+    def launch(*arrays: Any) -> None:
+        with warnings.catch_warnings():
+            # A search ends with few rows left, which is no fault.
+            warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
+            configured = kernel[len(arrays[0]), lanes]
+        configured(*arrays)
+
+    return launch
