@@ -20,15 +20,17 @@ with job(snakemake):
         map(model_of, files.selection), map(pd.read_parquet, files.selection), strict=True
     )
     chosen = [table.assign(model=model) for model, table in selections if len(table)]
-    theory_rows = pd.concat(map(read_csv, files.theory_tables))
-    theory = {
-        "dataset": Dataset.load(files.theory_dataset),
-        "overall": read_csv(files.theory_overall).fillna({"note": ""}),
-        "fits": read_csv(files.theory_fits),
-        "parameters": read_csv(files.theory_parameters),
-        "findings": theory_rows[theory_rows["panel"] == FINDINGS],
-        "figures": list(map(picture, files.theory_figures)),
-    }
+    theory = None
+    if files.get("theory_tables"):
+        theory_rows = pd.concat(map(read_csv, files.theory_tables))
+        theory = {
+            "dataset": Dataset.load(files.theory_dataset),
+            "overall": read_csv(files.theory_overall).fillna({"note": ""}),
+            "fits": read_csv(files.theory_fits),
+            "parameters": read_csv(files.theory_parameters),
+            "findings": theory_rows[theory_rows["panel"] == FINDINGS],
+            "figures": list(map(picture, files.theory_figures)),
+        }
     page = render_page(
         "summary",
         **verdicts_content(Path(snakemake.output.page).parent.name, files),

@@ -11,7 +11,6 @@ from evidence_learning.simulation.kinds import KINDS
 from evidence_learning.simulation.settings import CohortSettings
 
 LABEL = "=<script>alert('$x^')</script>"
-SHORT_THEORY = {"networks": {"nonlinear_steps": 30, "linear_steps": 30}}
 FILE = "my {data} $HOME.csv"
 
 
@@ -21,7 +20,7 @@ def checkout(tmp_path_factory):
     table = static_cohort([1.5], 3, 120).query("participant != 'p2' or trial < 30")
     table.replace({"p0": LABEL}).to_csv(checkout.folder / FILE, index=False)
     config = checkout.write_config(
-        "own.yaml", study="my study", data={"path": FILE}, models=["lr", "dn"], theory=SHORT_THEORY
+        "own.yaml", study="my study", data={"path": FILE}, models=["lr", "dn"]
     )
     checkout.own = ("--configfile", config)
     checkout.snakemake(*checkout.own)
@@ -41,6 +40,7 @@ def test_one_sample_no_rt_and_no_learner_still_give_a_summary(checkout):
     assert "Model dn is left out" in page
     assert "Simulated data." not in page
     assert "These learning curves are simulated" not in page
+    assert not any(pd.read_csv(x)["simulated"].any() for x in results.rglob("*.csv"))
     assert "Durations do not vary, so B is held at 0" in page
     assert "No intervals with fewer than 5" in page
     assert pd.read_csv(results / "participant_scores.csv")["participant"].tolist() == [

@@ -41,16 +41,9 @@ ENVIRONMENT = WORKFLOW / "envs" / "environment.yaml"
 FIT_TABLES = [table.name for table in fields(FitTables)]
 FIGURES = ["figure1", "figure2", "figure3", "figure4", "figure5", "checks"]
 THEORY_MODELS = ["static", "exponential", "ode"]
-THEORY_FIGURES = [
-    "nonlinear",
-    "linear",
-    "dynamics",
-    "sweeps",
-    "sensitivity",
-    "model_free",
-    "integration",
-    "signature",
-]
+SIMULATION_FIGURES = ["nonlinear", "linear", "dynamics", "sweeps"]
+FITTED_ODE_FIGURES = ["sensitivity", "model_free", "integration", "signature"]
+THEORY_FIGURES = [*SIMULATION_FIGURES, *FITTED_ODE_FIGURES]
 
 
 wildcard_constraints:
@@ -64,8 +57,24 @@ def figure_files(suffix):
     return [RESULTS / "figures" / f"{figure}.{suffix}" for figure in FIGURES]
 
 
-def theory_files(suffix):
-    return [THEORY / "figures" / f"{figure}.{suffix}" for figure in THEORY_FIGURES]
+def theory_files(suffix, figures=THEORY_FIGURES):
+    return [THEORY / "figures" / f"{figure}.{suffix}" for figure in figures]
+
+
+def theory_in_summary(wildcards):
+    """A study of real data shows no simulation, so it has only the ODE, if that fits its trials."""
+    if not CONFIG.data.simulated and cleaned_dataset().samples > 1:
+        return {}
+    figures = THEORY_FIGURES if CONFIG.data.simulated else FITTED_ODE_FIGURES
+    return {
+        "theory_dataset": rules.learning_data.output.dataset,
+        "theory_overall": rules.learning_fits.output.overall,
+        "theory_fits": rules.learning_fits.output.fits,
+        "theory_parameters": rules.learning_fits.output.parameters,
+        "theory_tables": theory_files("csv", figures),
+        "theory_figures": theory_files("png", figures),
+        "theory_printable": theory_files("pdf", figures),
+    }
 
 
 def figure_dataset(wildcards):

@@ -1,5 +1,6 @@
 rule summary:
     input:
+        unpack(theory_in_summary),
         **contrast_files(RESULTS),
         dataset=DATASET,
         exclusions=rules.clean.output.exclusions,
@@ -18,13 +19,7 @@ rule summary:
         tables=figure_files("csv"),
         figures=figure_files("png"),
         trajectories=rules.draw_trajectories.output.png,
-        printable=[*figure_files("pdf"), *theory_files("pdf")],
-        theory_dataset=rules.learning_data.output.dataset,
-        theory_overall=rules.learning_fits.output.overall,
-        theory_fits=rules.learning_fits.output.fits,
-        theory_parameters=rules.learning_fits.output.parameters,
-        theory_tables=theory_files("csv"),
-        theory_figures=theory_files("png"),
+        printable=figure_files("pdf"),
     output:
         page=RESULTS / "summary.html",
     log:
