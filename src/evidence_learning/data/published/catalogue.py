@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from evidence_learning.data.published.keung import keung_records
 from evidence_learning.data.published.osf import fetch_from_project
 from evidence_learning.data.published.psytrax import fetch_mice, read_mice
 from evidence_learning.data.readers.formats import read_cells
@@ -20,7 +21,7 @@ class Published(NamedTuple):
 
 PUBLISHED = {
     "keung2019": Published(
-        lambda: [fetch_from_project("37yk8", "keung2019/regs.mat")],
+        lambda: [fetch_from_project("37yk8", "keung2019/regs.mat", keung_records)],
         lambda files: read_cells(files[0], ["choice"]),
     ),
     "psytrax-mice": Published(fetch_mice, read_mice),

@@ -1,5 +1,7 @@
 """MATLAB files of Keung, Hagen and Wilson (2019, 2020), in which +1 means left."""
 
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +16,34 @@ KEUNG_FIELDS = ("clicksLR", "choiceLR", "RT")
 
 def keung_rows(path: Path, regs: dict[str, Any]) -> pd.DataFrame:
     """The struct array `regs` as trial rows, with +1 and choice 1 meaning right."""
-    several = isinstance(regs["clicksLR"], list)
-    people = zip(
-        *(regs[field] if several else [regs[field]] for field in KEUNG_FIELDS), strict=True
-    )
     rows = pd.concat(
-        [_participant(path, number, *fields) for number, fields in enumerate(people, 1)],
+        [_participant(path, number, *fields) for number, fields in enumerate(_people(regs), 1)],
         ignore_index=True,
     )
     rows["choice"] = _chose_right(path, rows["choice"])
     return rows.set_axis(rows.index + 1)
+
+
+def keung_records(path: Path) -> set[bytes]:
+    """Each participant's clicks and choices, by which files are compared. Other files have none."""
+    from pymatreader import read_mat  # slow to import, and seldom needed
+
+    with path.open("rb") as file:
+        if file.read(6) != b"MATLAB":  # other programs use the same suffix
+            return set()
+    with warnings.catch_warnings(action="ignore"):  # about objects in fields that are not used
+        regs = read_mat(path, variable_names=["regs"]).get("regs")
+    if not (isinstance(regs, dict) and regs.keys() >= set(KEUNG_FIELDS)):
+        return set()
+    return {
+        np.append(clicks, np.equal(choices, 1)).astype(float).tobytes()
+        for clicks, choices, _ in _people(regs)
+    }
+
+
+def _people(regs: dict[str, Any]) -> Iterator[tuple]:
+    several = isinstance(regs["clicksLR"], list)
+    return zip(*(regs[field] if several else [regs[field]] for field in KEUNG_FIELDS), strict=True)
 
 
 def _participant(path: Path, number: int, clicks: Any, choices: Any, rts: Any) -> pd.DataFrame:
