@@ -100,7 +100,7 @@ dependencies:
       - snakemake-interface-report-plugins==1.3.0
       - snakemake-interface-scheduler-plugins==2.0.2
       - snakemake-interface-storage-plugins==4.4.1
-      - soupsieve==4.2
+      - soupsieve==2.10
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
       - stack-data==0.6.3
