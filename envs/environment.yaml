@@ -23,7 +23,6 @@ dependencies:
       - debugpy==1.8.23
       - docutils==0.22.4
       - dpath==2.2.0
-      - entrypoints==0.4.2
       - et-xmlfile==2.0.0
       - executing==2.3.0
       - fastjsonschema==2.22.3
@@ -53,7 +52,6 @@ dependencies:
       - matplotlib-inline==0.2.2
       - mpmath==1.3.0
       - natsort==8.4.0
-      - nbclient==0.11.0
       - nbformat==5.11.1
       - nest-asyncio2==1.7.4
       - networkx==3.6.1
@@ -62,7 +60,6 @@ dependencies:
       - openpyxl==3.1.5
       - packaging==25.0
       - pandas==3.1.2
-      - papermill==2.7.0
       - parso==0.8.8
       - pexpect==4.9.0
       - pillow==13.0.0

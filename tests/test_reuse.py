@@ -37,7 +37,6 @@ rule mine:
 @pytest.mark.longest
 def test_the_tutorial_ends_with_the_users_model_in_the_comparison(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("IPYTHONDIR", "")
     run_notebook(str(ROOT / "docs/tutorial.ipynb"), "executed.ipynb", {})
     scores = pd.read_csv("results/tutorial/comparison.csv").set_index("model")["nll"]
     assert list(scores.index) == ["lr", "d_gbml", "recency"]

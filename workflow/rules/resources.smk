@@ -1,6 +1,7 @@
-# What jobs ask of a cluster. A run on one machine ignores all but the device.
+# What jobs ask of a cluster. A run on one machine ignores all but the device and the GPU.
 from functools import partial
 
+from evidence_learning.fitting.device import choose_device
 from evidence_learning.fitting.plan import job_slices
 
 # One core's seconds for each value of evidence in a job, at the slowest model or analysis.
@@ -52,7 +53,13 @@ def network_size(wildcards, input):
 def fit_needs(stage=None):
     size, device = partial(study_size, stage=stage), CONFIG.fit.device
     # As a resource, the device is no reason to refit.
-    return needs(size, FIT_SECONDS, gpu=device == "cuda") | {"device": device}
+    wanted = needs(size, FIT_SECONDS, gpu=device == "cuda") | {"device": device}
+    return wanted | {"gpu": gpu_if_present} if device == "auto" else wanted
+
+
+def gpu_if_present(wildcards):
+    """`auto` takes this machine's card, but asks a cluster for none."""
+    return 1 if workflow.local_exec and choose_device("auto").type == "cuda" else None
 
 
 FIT_ON_CPU_NEEDS = needs(study_size, FIT_SECONDS)

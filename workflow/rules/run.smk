@@ -14,8 +14,8 @@ from evidence_learning.study import Study
 def is_output(path):
     """Whether a job could write there. A Snakefile that loads this one has rules without a recipe."""
     for maker in workflow.rules:
-        if "recipe" in maker.params.keys() and maker.is_producer(str(path)):
-            figure = maker.get_wildcards(str(path)).get("figure")
+        if "recipe" in maker.params.keys() and maker.is_producer(path.as_posix()):
+            figure = maker.get_wildcards(path.as_posix()).get("figure")
             return figure is None or notebook(figure).exists()
     return False
 
@@ -31,11 +31,18 @@ def plan_with_provenance(plan=workflow._build_dag):
     """
     with plain_errors():
         reasons = RUN.to_remake()
-    workflow.dag.forcefiles.update(str(RESULTS / name) for name in reasons)
+    workflow.dag.forcefiles.update((RESULTS / name).as_posix() for name in reasons)
     if workflow.dryrun:
         for name, reason in reasons.items():
             if not reason.startswith(INHERITED):
                 print(f"Not current: {RESULTS / name} ({reason})", file=sys.stderr)
+    # Each job sizes its batches by the card's free memory, so they take turns on it.
+    if (
+        CONFIG.fit.device != "cpu"
+        and workflow.local_exec
+        and "gpu" not in workflow.global_resources
+    ):
+        workflow.register_resource("gpu", 1)
     plan()
 
 

@@ -1,20 +1,19 @@
 """What every job script does around its work."""
 
-import ctypes
 import gc
 import logging
-import re
 import sys
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from evidence_learning.errors import FitError, InputError
+from evidence_learning.runtime.memory import keep_freed_memory, peak_mb
 from evidence_learning.runtime.provenance.code import code_digest
 from evidence_learning.runtime.provenance.record import digests, leave_record
 from evidence_learning.runtime.provenance.software import software
@@ -34,11 +33,12 @@ class Work:
 def job(snakemake: Any) -> Iterator[Work]:
     """Log the work, record what it produced, and end on a user's error without a traceback."""
     gc.freeze()  # what the imports made never becomes garbage, so it need not be searched
-    _keep_freed_memory()
+    gc.enable()
+    keep_freed_memory()
     logger = logging.getLogger("evidence_learning")
     logger.setLevel(logging.INFO)
-    logger.addHandler(logging.StreamHandler())
-    logger.addHandler(logging.FileHandler(snakemake.log[0], mode="w", encoding="utf-8"))
+    log = logging.FileHandler(snakemake.log[0], mode="w", encoding="utf-8")
+    logger.handlers = [logging.StreamHandler(), log]
     try:
         with recorded(snakemake) as work:
             yield work
@@ -48,6 +48,8 @@ def job(snakemake: Any) -> Iterator[Work]:
     except Exception:
         logger.exception("The job failed.")
         sys.exit(1)
+    finally:
+        log.close()
 
 
 @contextmanager
@@ -71,19 +73,4 @@ def recorded(snakemake: Any) -> Iterator[Work]:
     yield work
     code["user_files"] = user_code.digests()
     record |= {"outputs": digests(snakemake.output, folder), **vars(work)}
-    leave_record(folder, record | {"seconds": round(time.time() - began, 1), "peak_mb": _peak_mb()})
-
-
-def _keep_freed_memory() -> None:
-    """glibc would hand each step's tensors back to the system, which costs a tenth of a fit."""
-    trim_threshold, mmap_threshold = -1, -3
-    with suppress(AttributeError):  # another C library
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**28)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
-
-
-def _peak_mb() -> int | None:
-    """Linux only. The portable `ru_maxrss` would include the memory of the Snakemake process."""
-    status = Path("/proc/self/status")
-    peak = re.search(r"VmHWM:\s+(\d+)", status.read_text()) if status.exists() else None
-    return int(peak[1]) // 1024 if peak else None
+    leave_record(folder, record | {"seconds": round(time.time() - began, 1), "peak_mb": peak_mb()})

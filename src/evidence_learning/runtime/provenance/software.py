@@ -5,6 +5,7 @@ import platform
 import re
 import subprocess
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from typing import Any
 
@@ -12,12 +13,12 @@ from evidence_learning import __version__
 from evidence_learning.locations import IN_CHECKOUT, WORKFLOW
 
 _PACKAGES = [
+    "ipython",
     "matplotlib",
     "numba",
     "numpy",
     "openpyxl",
     "pandas",
-    "papermill",
     "pyarrow",
     "pymatreader",
     "rdata",
@@ -29,6 +30,7 @@ _PACKAGES = [
 ]
 
 
+@cache
 def software() -> dict[str, Any]:
     """This project's version and commit, and what it runs on."""
     return {

@@ -1,0 +1,22 @@
+# Jobs take turns in a few Python processes, instead of each starting its own.
+import atexit
+
+from snakemake.script import PythonScript
+
+from evidence_learning.runtime.workers import Workers
+
+WORKERS = Workers()
+atexit.register(WORKERS.close)
+
+
+def run_in_worker(script, fname, edit=False, run_alone=PythonScript.execute_script):
+    """Replaces Snakemake's shell command, which also fails if Python's path has a space."""
+    # A Snakefile that loads this one has scripts of its own, and may give ours another Python.
+    ours = script.is_local and Path(script.local_path).parent == WORKFLOW / "scripts"
+    elsewhere = script.conda_env or script.container_img or script.env_modules or script.shadow_dir
+    if not ours or elsewhere or script.bench_record:
+        return run_alone(script, fname, edit)
+    WORKERS.run(fname, script.resources.tmpdir, gpu=bool(script.resources.get("gpu")))
+
+
+PythonScript.execute_script = run_in_worker
