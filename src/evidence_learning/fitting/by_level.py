@@ -22,11 +22,13 @@ from evidence_learning.fitting.parameter_table import parameter_table
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.fitting.solution import Status
 from evidence_learning.fitting.solve import solve
+from evidence_learning.fitting.threads import one_thread
 from evidence_learning.models.interface import REGRESSOR_WEIGHTS, Model, Parameter, Values
 
 _COLUMNS = ["factor", "level", "participant", "model", "fold", "parameter", "element"]
 
 
+@one_thread()
 def level_parameters(model: Model, trials: pd.DataFrame, selection: pd.DataFrame) -> pd.DataFrame:
     """Rows of a parameter table for each factor and level, for those who had that level."""
     varying = _varying(model)

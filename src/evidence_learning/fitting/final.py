@@ -1,7 +1,6 @@
 """The final fits: one per outer fold to predict it, and one on all trials for the weights."""
 
 import re
-from dataclasses import replace
 
 import pandas as pd
 import torch
@@ -18,39 +17,40 @@ from evidence_learning.fitting.pooling.estimation import pool
 from evidence_learning.fitting.pooling.table import population_table
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.fitting.simulate import RUNS, simulate_choices
-from evidence_learning.fitting.solution import Case, Solution, Status
+from evidence_learning.fitting.solution import Aim, Case, Solution, Status
 from evidence_learning.fitting.solve import predict, solve
 from evidence_learning.fitting.tables import FitTables
+from evidence_learning.fitting.threads import one_thread
 from evidence_learning.models.interface import Model
 
 # A user's column that has the name of a result is written with `recorded_` before it.
 _RESULT_NAMES = re.compile(r"^(model|p|run\d+|w\d+|w_.+)$")
 
 
+@one_thread()
 def final_fits(
     model: Model, sequences: Sequences, selection: pd.DataFrame, folds: list[str]
 ) -> FitTables:
     """Fit the named folds with what the inner folds chose for each."""
-    cases = [
-        replace(chosen_case(model, selection, x), rough=model.has_population and x != ALL_TRIALS)
-        for x in folds
-    ]
-    parts = [
-        _tables(model, sequences, alone, fold)
-        for fold, alone in zip(folds, solve(model, sequences, cases), strict=True)
-    ]
-    return FitTables.join(parts, sequences.participants)
+    cases = {chosen_case(model, selection, fold): fold for fold in folds}
+    parts = {
+        cases[alone.case]: _tables(model, sequences, alone, cases[alone.case])
+        for alone in solve(model, sequences, list(cases))
+    }
+    return FitTables.join([parts[fold] for fold in folds], sequences.participants)
 
 
 def chosen_case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
     """One final fit, with the prior and the stop that the inner folds chose for it."""
     train = outer_training(model.dataset)[fold]
+    # Only the fit on all trials reports each participant's values from before pooling.
+    aim = Aim.START if model.has_population and fold != ALL_TRIALS else Aim.REPORT
     if selection.empty:
-        return Case(train, model.settings.prior_strengths[0], tuple(model.stops()))
+        return Case(train, model.settings.prior_strengths[0], tuple(model.stops()), aim=aim)
     chosen = selection[selection["chosen"] & (selection["fold"] == fold)].iloc[0]
     strength, unordered = float(chosen["strength"]), bool(chosen["unordered"])
     if not model.stops():
-        return Case(train, strength, unordered=unordered)
+        return Case(train, strength, unordered=unordered, aim=aim)
     # The candidates are read from the selection, as a model of fewer trials may list other stops.
     stop, last = int(chosen["stop"]), int(selection["stop"].max())
     return Case(train, strength, (stop,), last, unordered)

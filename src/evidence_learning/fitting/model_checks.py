@@ -15,6 +15,7 @@ from evidence_learning.compute.sequences import EVERY_FOLD, Sequences
 from evidence_learning.errors import InputError
 from evidence_learning.fitting.likelihood import select_rows
 from evidence_learning.fitting.optimisers.search_space import from_search, search_bounds, to_search
+from evidence_learning.fitting.threads import one_thread
 from evidence_learning.models.interface import Model, Values
 
 _LOG_ODDS = ["logits", "search_logits", "rough_logits"]
@@ -27,6 +28,7 @@ _TRIALS_CHECKED = 40
 _ROUNDING = 1e-5
 
 
+@one_thread()
 @torch.no_grad()
 def check_model(model: Model, sequences: Sequences) -> None:
     """Raise an `InputError` if the model changes the data, or lets a trial see its own choice.

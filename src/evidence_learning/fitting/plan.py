@@ -1,9 +1,10 @@
 """Which fits nested cross-validation needs, and how they are split into jobs.
 
-The inner folds of an outer fold are the other outer folds. So the fit that leaves out folds i and
-j serves twice, scored on j for outer fold i and on i for outer fold j, which halves the work.
+The inner folds of an outer fold are other outer folds. So the fit that leaves out folds i and j
+serves twice, scored on j for outer fold i and on i for outer fold j, which halves the work.
 """
 
+import math
 from collections import defaultdict
 
 from evidence_learning.compute.batch import batch_values
@@ -11,9 +12,11 @@ from evidence_learning.compute.sequences import fold_mask
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.fitting.settings import FitSettings
-from evidence_learning.fitting.solution import Case
+from evidence_learning.fitting.solution import Aim, Case
 from evidence_learning.models.interface import Model
 
+# A setting that is chosen on n trials loses about 1 / (2 n) nats a trial to the luck of the draw.
+_TRIALS_TO_CHOOSE_ON = 5000
 # A job of final fits holds all their tables, so on large data it makes fewer.
 _TRIALS_OF_RESULTS = 3_000_000
 # A network holds a value for each hidden unit, so even a short trial counts as this many samples.
@@ -37,16 +40,29 @@ def fold_names(dataset: Dataset) -> list[str]:
     return list(outer_training(dataset))
 
 
+def inner_folds_needed(dataset: Dataset) -> int:
+    """How many folds it takes to hold enough trials to choose a setting on."""
+    return math.ceil(_TRIALS_TO_CHOOSE_ON * dataset.folds.folds / dataset.trials)
+
+
+def _inner_folds(dataset: Dataset, outer: int) -> list[int]:
+    """An outer fold's nearest neighbours, so that as far as can be it is also theirs."""
+    count, needed = dataset.folds.folds, inner_folds_needed(dataset)
+    if dataset.folds.scheme == "forward":
+        return list(range(1, outer))
+    if needed == 1:
+        return [(outer ^ 1) % count]  # 0 with 1, 2 with 3, and so on
+    reach = math.ceil(needed / 2)
+    return sorted({(outer + step) % count for step in range(-reach, reach + 1)} - {outer})
+
+
 def inner_uses(dataset: Dataset) -> dict[int, list[tuple[int, int]]]:
     """For each inner fit's `fold_mask`, the outer folds it serves and the fold it is scored on."""
-    uses = defaultdict(list)
+    uses, forward = defaultdict(list), dataset.folds.scheme == "forward"
     for outer, available in outer_training(dataset).items():
-        for inner in range(dataset.folds.folds) if outer != ALL_TRIALS else ():
-            scored = fold_mask([inner])
-            train = (
-                fold_mask(range(inner)) if dataset.folds.scheme == "forward" else available - scored
-            )
-            if available & scored and train:
+        for inner in _inner_folds(dataset, int(outer)) if outer != ALL_TRIALS else ():
+            train = fold_mask(range(inner)) if forward else available - fold_mask([inner])
+            if train:
                 uses[train].append((int(outer), inner))
     return uses
 
@@ -60,7 +76,7 @@ def inner_cases(model: Model) -> list[Case]:
     if len(priors) == 1 and len(stops) <= 1:
         return []
     return [
-        Case(train, strength, stops, unordered=unordered)
+        Case(train, strength, stops, unordered=unordered, aim=Aim.SCORE)
         for train in inner_uses(model.dataset)
         for strength, unordered in priors
     ]

@@ -33,6 +33,9 @@ def select(scores: pd.DataFrame) -> pd.DataFrame:
             failed=("failed", "sum"),
         )
     )
+    # Runs of Adam end at different stops, and only those that all have reached can be compared.
+    whole = totals["inner_fits"] == totals.groupby("fold")["inner_fits"].transform("max")
+    totals = totals[whole].reset_index(drop=True)
     lowest = totals.groupby("fold")["inner_nll"].transform("min")
     as_good = totals[totals["inner_nll"] <= lowest * (1 + _PLATEAU)]
     chosen = as_good.sort_values(["stop", "inner_nll"]).drop_duplicates("fold")

@@ -1,7 +1,7 @@
 """What a fit is asked for, and what it returns."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum
 
 from evidence_learning.compute.deferred import Tensor
 from evidence_learning.models.interface import Model, Parameter, Values
@@ -22,6 +22,16 @@ class Status(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
+class Aim(Enum):
+    """What a participant's fit is for. Its value is the nats by which it may miss its peak."""
+
+    REPORT = 1e-8
+    SCORE = 1e-3
+    """To compare settings on an inner fold."""
+    START = 1e-2
+    """For another fit to go on from."""
+
+
 @dataclass(frozen=True)
 class Case:
     """One fit to make for all the participants at hand."""
@@ -36,8 +46,7 @@ class Case:
     """The last stop that the inner folds could choose, if it is not the last of `stops`."""
     unordered: bool = False
     """Whether weights get the prior of cues, although the design does not say that they are."""
-    rough: bool = False
-    """Whether separate fits need only come near their peaks, as pooling goes on from there."""
+    aim: Aim = Aim.REPORT
 
     def parameters(self, model: Model) -> dict[str, Parameter]:
         """What is fitted, with this case's priors."""

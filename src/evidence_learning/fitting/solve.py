@@ -1,6 +1,6 @@
 """Running a model's optimiser, and predicting from its solutions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -18,13 +18,20 @@ from evidence_learning.models.interface import Model
 _LOGIT_LIMIT = 30.0
 
 
-def solve(model: Model, sequences: Sequences, cases: Sequence[Case]) -> Iterable[Solution]:
-    """Fit each case to all of the sequences."""
+def solve(
+    model: Model,
+    sequences: Sequences,
+    cases: Sequence[Case],
+    wanted: Callable[[Case], bool] = lambda case: True,
+) -> Iterable[Solution]:
+    """Fit each case to all of the sequences. Adam goes on while its later stops are `wanted`."""
     if model.wandering:
         return fit_wandering(model, sequences, cases)
     if not model.pooled:
         return fit_separately(model, sequences, cases)
-    return (fit_pooled_early if model.stops() else fit_pooled_smooth)(model, sequences, cases)
+    if model.stops():
+        return fit_pooled_early(model, sequences, cases, wanted)
+    return fit_pooled_smooth(model, sequences, cases)
 
 
 def predict(

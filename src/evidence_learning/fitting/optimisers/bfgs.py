@@ -10,14 +10,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from evidence_learning.fitting.solution import Status
+from evidence_learning.fitting.solution import Aim, Status
 
 Objective = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 """From positions [search, parameter] and the searches' indices to values and gradients."""
 
 MAX_STEPS = 1000
-# A search has converged when a step is expected to gain fewer nats than this.
-_TOLERANCE = 1e-8
 # Where rounding or a kink ends the line search, an expected gain below this still counts.
 _STALL_TOLERANCE = 1e-4
 # A search on a rough objective ends at the first of these gains. It goes on under the exact one if
@@ -48,7 +46,7 @@ def minimise(
     starts: int = 1,
     on_step: Callable[[int], None] = lambda finished: None,
     rough: Objective | None = None,
-    tolerance: float = _TOLERANCE,
+    aim: Aim = Aim.REPORT,
 ) -> Minimum:
     """The best minimum of each problem. `curvature` is a positive definite guess at the Hessians.
 
@@ -68,7 +66,7 @@ def minimise(
         active = active[(result.status >= 0) & (ended <= lowest + _ROUGH_MARGIN)]
         result.status[:], result.value[:] = -1, torch.inf
         on_step(-len(active))
-    _search(objective, active, tolerance, *state)
+    _search(objective, active, aim.value, *state)
     return _best(result, starts)
 
 

@@ -1,6 +1,6 @@
 """Fitting all participants together with Adam, for models whose loss is not smooth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 
@@ -19,9 +19,9 @@ _STEP_SIZE = 0.1
 
 
 def fit_pooled_early(
-    model: Model, sequences: Sequences, cases: Sequence[Case]
+    model: Model, sequences: Sequences, cases: Sequence[Case], wanted: Callable[[Case], bool]
 ) -> Iterator[Solution]:
-    """For each case, the parameters at each of its stops along one run."""
+    """For each case, the parameters at its stops along one run, as soon as each is reached."""
     # Fits that run side by side round differently from one that runs alone, and Adam amplifies the
     # difference. So on a CPU each final fit runs alone, and the split into jobs changes no result.
     alone = sequences.device.type == "cpu" and len(cases[0].stops) == 1
@@ -30,8 +30,11 @@ def fit_pooled_early(
     steps = [max(stop for case in group for stop in case.stops) for group in groups]
     progress = Progress(model.name, sum(steps), "Adam steps")
     for group, last in zip(groups, steps, strict=True):
-        solutions = _run(model, sequences, group, last, progress)
-        yield from sorted(solutions, key=lambda solution: group.index(solution.case))
+        for solution in _run(model, sequences, group, last, progress):
+            yield solution
+            if not any(map(wanted, group)):
+                progress.advance(last - solution.stop)
+                break
 
 
 def _run(

@@ -14,13 +14,11 @@ from evidence_learning.fitting.optimisers.bfgs import Minimum, Objective, minimi
 from evidence_learning.fitting.optimisers.search_space import information, prior_penalty
 from evidence_learning.fitting.optimisers.vector import Prior, Vector
 from evidence_learning.fitting.progress import Progress
-from evidence_learning.fitting.solution import Case, Solution
+from evidence_learning.fitting.solution import Aim, Case, Solution
 from evidence_learning.models.interface import Model, Values
 
 # Hessian elements held at once, which bounds memory however many searches a job has.
 _HESSIAN_VALUES = 1_000_000
-NEAR_PEAK = 1e-2
-"""The nats by which a fit that is only a step toward another may miss its peak."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Posteriors:
 
 def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solution]:
     """For each case, every participant's most probable parameters, the best over all starts."""
-    if not any(case.rough for case in cases):
+    if not any(case.aim is Aim.START for case in cases):
         return _fit(model, sequences, cases)
     # Rounding depends on what else is in a batch, and would change where a rough search ends.
     return [_fit(model, sequences, [case])[0] for case in cases]
@@ -100,12 +98,11 @@ def _fit(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solu
             len(starts),
             progress.advance,
         )
-        if cases[0].rough:
-            parts.append(minimise(rough, *search, tolerance=NEAR_PEAK))
+        if (aim := cases[0].aim) is Aim.START:
+            parts.append(minimise(rough, *search, aim=aim))
         else:
-            parts.append(
-                minimise(exact, *search, rough if model.overrides("rough_logits") else None)
-            )
+            first = rough if model.overrides("rough_logits") else None
+            parts.append(minimise(exact, *search, first, aim))
     found = Minimum(*(torch.cat(field).unflatten(0, shape) for field in zip(*parts, strict=True)))
     return [
         Solution(case, vector.values(found.position[:, i]), found.status[:, i], found.steps[:, i])

@@ -11,11 +11,11 @@ from torch import Tensor
 
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.bfgs import Objective, minimise
-from evidence_learning.fitting.optimisers.separate import NEAR_PEAK, Posteriors, parameter_spread
+from evidence_learning.fitting.optimisers.separate import Posteriors, parameter_spread
 from evidence_learning.fitting.optimisers.vector import Prior, Vector
 from evidence_learning.fitting.pooling.approximation import gaussian_likelihoods, skew
 from evidence_learning.fitting.pooling.population import Likelihoods, Population
-from evidence_learning.fitting.solution import Solution, Status
+from evidence_learning.fitting.solution import Aim, Solution, Status
 from evidence_learning.models.interface import Model, Values
 
 _MOST_ROUNDS, _MOST_SKEWS = 12, 10
@@ -122,7 +122,7 @@ class Pooling:
         """Everyone's peak, and the negative log posterior of the peaks and the mean together."""
         prior, vector = population.prior(), self._vector
         search = (self._position, self._curvature(prior), vector.lower, vector.upper)
-        found = minimise(self._objective(prior, "rough_logits"), *search, tolerance=NEAR_PEAK)
+        found = minimise(self._objective(prior, "rough_logits"), *search, aim=Aim.START)
         return found.position, float(found.value[self._usable].sum() + population.mean_penalty())
 
     def _curvature(self, prior: Prior) -> Tensor:

@@ -1,0 +1,23 @@
+"""Keeping a fit on one thread."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from threadpoolctl import threadpool_limits
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For torch and NumPy. The caller's own numbers of threads are put back afterwards.
+
+    A fit is thousands of small operations. Threads would wait for each other at every one, which on
+    a busy machine takes far longer than the work. Their sums would also depend on the core count.
+    """
+    before = torch.get_num_threads()
+    try:
+        with threadpool_limits(1):
+            torch.set_num_threads(1)
+            yield
+    finally:
+        torch.set_num_threads(before)
