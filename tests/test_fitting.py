@@ -154,7 +154,7 @@ def test_a_failed_fit_is_named_and_leaves_every_models_mean(monkeypatch):
     fits = pd.DataFrame(
         [(p, m, "0") for m in ("lr", "d_gbml") for p in table["participant"].unique()],
         columns=["participant", "model", "fold"],
-    ).assign(converged=[True] * 4 + [False, True])
+    ).assign(converged=[True] * 4 + [False, True], joint=False)
     fits["status"] = np.where(fits["converged"], "converged", "failed")
     result = comparison(participant_scores([predictions], fits), fits).set_index("model")
     others = predictions.query("model == 'lr' and participant != 'simulated-002'")

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from evidence_learning.analysis.measures.comparison import distinct_fits
 from evidence_learning.errors import FitError
 from evidence_learning.fitting.tables import FitTables
 from evidence_learning.models.registry import model_name
@@ -53,7 +54,7 @@ def _nested(
     tables = fits.held_out(name) if held_out else fits.all_trials(name)
     if (tables.fits["status"] == "failed").all():
         raise FitError(f"Every fit of '{name}' failed: its likelihood is not a finite number.")
-    unsettled = tables.fits[~tables.fits["converged"]]
+    unsettled = distinct_fits(tables.fits).query("not converged")
     if len(unsettled):
         rows = unsettled[["participant", "fold", "status"]].to_string(index=False)
         warnings.warn(f"Fits of '{name}' that did not converge:\n{rows}", stacklevel=3)

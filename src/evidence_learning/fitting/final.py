@@ -72,6 +72,7 @@ def _tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> F
         "participant": sequences.participants,
         "model": model.name,
         "fold": fold,
+        "joint": model.pooled,
         "strength": solution.case.strength,
         "unordered": solution.case.unordered or model.dataset.cues,
         "steps": solution.steps.numpy(),

@@ -46,12 +46,22 @@ def comparison(scores: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame({"model": scores.columns, "nll": nll.value})
     table["nll_low"], table["nll_high"] = nll.interval()
     paired = pd.DataFrame([_paired(scores, model, reference) for model in scores])
-    by_model = fits.groupby("model", sort=False)
+    by_model = distinct_fits(fits).groupby("model", sort=False)
     return table.merge(paired, on="model").assign(
         fits=by_model.size().to_numpy(),
         fits_not_converged=(by_model.size() - by_model["converged"].sum()).to_numpy(),
         note=" ".join(_notes(scores, fits)),
     )
+
+
+def distinct_fits(fits: pd.DataFrame) -> pd.DataFrame:
+    """One row for each fit. A joint fit has a stored row for everyone, and here no `participant`.
+
+    It counts as converged only if it did for all of them.
+    """
+    merged = fits.assign(participant=fits["participant"].mask(fits["joint"], ""))
+    worst_first = merged.reset_index(drop=True).sort_values("converged", kind="stable")
+    return worst_first.drop_duplicates(["participant", "model", "fold"]).sort_index()
 
 
 def pairwise(scores: pd.DataFrame) -> pd.DataFrame:
