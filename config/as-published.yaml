@@ -7,6 +7,8 @@ models: [lr, dn, ddm, d_gbml, n_gbml]
 pooling: false
 cleaning:
   ties: rewarded
+analysis:
+  curve_window: 200
 model_settings:
   lr: {prior_strengths: [0], side_bias: false}
   dn: {prior_strengths: [0]}

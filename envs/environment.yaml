@@ -47,6 +47,7 @@ dependencies:
       - jupyter-core==5.9.1
       - kiwisolver==1.5.1
       - llvmlite==0.50.0
+      - manimgx-fonts==2026.9.26.post1
       - markupsafe==3.0.4
       - matplotlib==3.11.2
       - matplotlib-inline==0.2.2
@@ -55,6 +56,7 @@ dependencies:
       - nbformat==5.11.1
       - nest-asyncio2==1.7.4
       - networkx==3.6.1
+      - noto-cjk-sans-jp-regular==0.0.1
       - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5

@@ -82,6 +82,7 @@ def verdicts(claims):
     return table_of(claims)["verdict"].to_dict()
 
 
-def regression_of(table):
+def regression_of(table, **settings):
     dataset = prepare(table, "lr")[0].dataset
-    return Kernels.from_regression(windowed_regression(cleaned(table), dataset, AnalysisSettings()))
+    windows = windowed_regression(cleaned(table), dataset, AnalysisSettings(**settings))
+    return Kernels.from_regression(windows)

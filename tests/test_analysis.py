@@ -52,15 +52,17 @@ def test_difficulty_levels_are_ordered_and_cover_every_trial(seed, samples, clic
 def test_a_point_of_figure_1_equals_a_direct_average():
     trials = cleaned(simulate(participants=6, trials=450))
     table = (
-        learning_curves(trials, AnalysisSettings())
+        learning_curves(trials, AnalysisSettings(curve_window=200))
         .set_index(["panel", "series", "trial"])
         .sort_index()
     )
-    window = trials[trials["trial"].between(51, 250) & trials["scored"] & (ease(trials) == 2)]
+    centre = table.loc["b", "2"].index[50]
+    near = (trials["trial"] - centre).abs() < 100
+    window = trials[near & trials["scored"] & (ease(trials) == 2)]
     window = window.assign(error=window["choice"] != window["target"])
     for panel, column in (("b", "error"), ("c", "rt")):
         expected = window.groupby("participant")[column].mean().mean()
-        assert table.loc[(panel, "2", 150.5), "value"].item() == pytest.approx(expected)
+        assert table.loc[(panel, "2", centre), "value"].item() == pytest.approx(expected)
     assert "0" not in table.loc["b"].index.get_level_values("series")
 
 
@@ -73,7 +75,7 @@ def test_windowed_regression_follows_a_kernel_that_reverses():
     early, late = np.array([0.9, 0.5, 0.1]), np.array([0.1, 0.5, 0.9])
     table = static_cohort(np.repeat([early, late], 200, axis=0), 60, 400)
     table = table[(table["participant"] != "p0") | (table["trial"] <= 150)]
-    kernels = regression_of(table)
+    kernels = regression_of(table, kernel_window=100)
     assert kernels.first.shape == (59, 3)
     assert kernels.trial[[0, -1]].tolist() == [50.5, 350.5]
     np.testing.assert_allclose(kernels.first.mean(0), early, atol=0.1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
@@ -19,10 +19,12 @@ from evidence_learning.plots.style import (
     model_colour,
     model_label,
     plain,
+    short,
 )
 
 # About as many letters as fit across the narrowest panel.
 _LEGEND_LETTERS = 34
+_MOST_TICKS, _MOST_NAMED = 40, 8
 
 
 def band(axes: Axes, rows: pd.DataFrame, x: str, colour: str, **line: Any) -> None:
@@ -101,18 +103,8 @@ def ramp_lines(
 ) -> None:
     """One line for each value of `hue`, coloured along a ramp from 1 to `top`."""
     scale = Normalize(1, top)
-    sns.lineplot(
-        rows,
-        x=x,
-        y="value",
-        hue=hue,
-        hue_norm=scale,
-        palette=ramp,
-        estimator=None,
-        linewidth=0.8,
-        legend=False,
-        ax=axes,
-    )
+    for value, own in rows.groupby(hue):
+        axes.plot(own[x], own["value"], color=colormaps[ramp](scale(value)), linewidth=0.8)
     ticks = MaxNLocator(4, integer=True)
     axes.figure.colorbar(ScalarMappable(scale, ramp), ax=axes, label=label, ticks=ticks, aspect=30)
     whole_ticks(axes)
@@ -123,6 +115,26 @@ def whole_ticks(axes: Axes, most: int = 5) -> None:
     axes.xaxis.set_major_locator(
         MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=2)
     )
+
+
+def label_participants(axes: Axes, names: pd.Series) -> None:
+    """Name the participants who stand at 0, 1, ... on the horizontal axis, if there is room."""
+    shown = list(names) if len(names) <= _MOST_TICKS else []
+    rotation = 90 * (len(shown) > 6)
+    axes.set_xticks(range(len(shown)), map(short, shown), rotation=rotation, size=5.5)
+    axes.set_xlim(-0.7, len(names) - 0.3)
+
+
+def name_points(axes: Axes, rows: pd.DataFrame) -> None:
+    """Write each participant's name beside their point, unless there are too many."""
+    for row in rows.itertuples() if len(rows) <= _MOST_NAMED else []:
+        place = {"xytext": (3, 2), "textcoords": "offset points", "in_layout": False}
+        axes.annotate(short(row.participant), (row.x, row.value), size=6, **place)
+
+
+def window_label(rows: pd.DataFrame, counted: str = "Trial") -> str:
+    """The label of an axis along which a window slides."""
+    return f"{counted} (window of {rows['window'].iloc[0]:.0f})"
 
 
 def zero_line(axes: Axes) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.plots.marks import band, bars
@@ -19,18 +19,23 @@ _MOST_BREAKS = 20
 
 
 class Sheet:
-    """Axes named by panel. A panel that the table leaves out shows the reason instead."""
+    """Axes named by panel. A panel that the table leaves out gives its place to the others."""
 
     def __init__(
         self, table_path: str, dataset_path: str, mosaic: list[Any], height: float, **layout: Any
     ) -> None:
-        use_style()
         self.table = read_csv(table_path)
         for column in {"low", "high", "note"} - set(self.table):
             self.table[column] = float("nan")
         self._dataset_path = dataset_path
-        self.figure, self.axes = plt.subplot_mosaic(mosaic, figsize=(PAGE_WIDTH, height), **layout)
-        plt.close(self.figure)  # a notebook would otherwise show it half drawn
+        labels = self.table.select_dtypes("str").drop_duplicates().to_csv()
+        use_style(labels + (self.dataset.model_dump_json() if dataset_path else ""))
+        absent = set(self.table["panel"][self.table["note"].notna()])
+        if (kept := _without(mosaic, absent)) and kept != mosaic:
+            height *= (len(kept) + 0.2) / (len(mosaic) + 0.2)
+            mosaic, layout["width_ratios"] = kept, None
+        self.figure = Figure((PAGE_WIDTH, height))
+        self.axes = self.figure.subplot_mosaic(mosaic, **layout)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -108,7 +113,8 @@ class Sheet:
             self.figure.clear()
             self.figure.set_layout_engine("none")
             self.figure.set_figheight(0.8)
-            self.figure.text(0.5, 0.45, f"Left out. {self.table['note'].iloc[0]}", ha="center")
+            reason = textwrap.fill(f"Left out. {self.table['note'].iloc[0]}", 120)
+            self.figure.text(0.5, 0.45, reason, ha="center", va="center")
         else:
             self._mark_panels()
             self._mark_breaks()
@@ -121,11 +127,6 @@ class Sheet:
         return Image(filename=png_path)
 
     def _mark_panels(self) -> None:
-        for row in self.table.dropna(subset="note").drop_duplicates("panel").itertuples():
-            axes = self.axes[row.panel]
-            axes.set_axis_off()
-            reason = textwrap.fill(f"Left out. {row.note}", 26)
-            axes.text(0.5, 0.5, reason, ha="center", va="center", transform=axes.transAxes)
         lettered = {
             name[0]: axes for name, axes in reversed(self.axes.items()) if _is_lettered(name)
         }
@@ -173,6 +174,16 @@ class Sheet:
         if self.table["low"].notna().any():
             return f"{footer} Bands and bars: 95% intervals across participants."
         return footer + " Too few for intervals." * self.table["participants"].notna().any().item()
+
+
+def _without(mosaic: list[Any], absent: set[str]) -> list[Any]:
+    """The layout of the other panels. A cell is a panel's name, or a layout of its own."""
+
+    def kept(cell: Any) -> Any:
+        return _without(cell, absent) if isinstance(cell, list) else cell not in absent and cell
+
+    rows = [cells for row in mosaic if (cells := list(filter(None, map(kept, row))))]
+    return rows if len(set(map(len, rows))) < 2 else [[[row]] for row in rows]
 
 
 def _is_over_trials(axes: Axes) -> bool:

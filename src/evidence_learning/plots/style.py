@@ -4,6 +4,8 @@ import seaborn as sns
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
+from evidence_learning.plots.fonts import font_settings
+
 PAGE_WIDTH = 7.2
 """Inches across a two-column journal page."""
 
@@ -51,6 +53,11 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def short(text: str, most: int = 14) -> str:
+    """A user's label, cut to a length that leaves room for the data."""
+    return plain(text if len(text) <= most else text[: most - 1] + "…")
+
+
 def difficulty_colour(level: float, easiest: float) -> str:
     """Dark for the hardest level (0) to light for the easiest."""
     return to_hex(sns.color_palette("mako", as_cmap=True)(0.1 + 0.7 * level / max(easiest, 1)))
@@ -61,12 +68,11 @@ def mark_simulated(figure: Figure) -> None:
     figure.suptitle("SIMULATED DATA: not evidence about people or animals", color="#B00020", size=8)
 
 
-def use_style() -> None:
-    """Set sizes and fonts for print. Text stays editable in the PDF."""
+def use_style(labels: str = "") -> None:
+    """Set sizes for print, and the fonts for these labels of the user's."""
     sns.set_theme(
         context="paper",
         style="ticks",
-        font="DejaVu Sans",
         rc={
             **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 7.5),
             **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 6.5),
@@ -80,7 +86,7 @@ def use_style() -> None:
             "axes.spines.top": False,
             "axes.spines.right": False,
             "figure.constrained_layout.use": True,
-            "pdf.fonttype": 42,
+            **font_settings(labels),
             "savefig.dpi": 220,
         },
     )

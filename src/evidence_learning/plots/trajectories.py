@@ -4,35 +4,32 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.colors import CenteredNorm, to_hex
+from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evidence_learning.analysis.measures.windows import spaced
 from evidence_learning.data.columns import is_error, session_starts
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.data.terms import side_terms
 from evidence_learning.plots.marks import band, whole_ticks, zero_line
-from evidence_learning.plots.style import PAGE_WIDTH, POSITION_RAMP, mark_simulated, use_style
+from evidence_learning.plots.style import PAGE_WIDTH, mark_simulated, short, use_style
+from evidence_learning.plots.trajectory_panels import MOST_BANDS, accuracy_window, trajectory_panels
 
-_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
-# More bands than this hide each other, so a map of all the weights is added.
-_MOST_BANDS, _BANDS_BESIDE_MAP = len(_COLOURS), 4
 _PANEL_HEIGHT, _MARGIN = 1.15, 0.5
 _LONGEST_LABEL = 22
 # With 50 or more, the colour bar is a picture, for which an open PDF keeps 10 MB a page in memory.
 _MAP_COLOURS = 41
-_WINDOW_SHARE, _SHORTEST_WINDOW = 0.04, 50
 
 
+@rc_context()  # the process may go on to other jobs
 def draw_trajectories(
     table_path: str, trials: pd.DataFrame, dataset: Dataset, pdf_path: str, png_path: str
 ) -> None:
     """Write all the pages as one PDF, and the first as a PNG too."""
-    use_style()
+    use_style(dataset.model_dump_json())
     with PdfPages(pdf_path, metadata={"CreationDate": None}) as pages:
         for participant, own in trials.groupby("participant", sort=False):
             shown = own["trial"].to_numpy()[spaced(len(own))]
@@ -50,22 +47,16 @@ def draw_trajectories(
 def participant_page(rows: pd.DataFrame, own: pd.DataFrame, dataset: Dataset) -> Figure:
     """From one participant's rows of `trajectories.parquet`, and their trials."""
     terms = dict(list(rows.rename(columns={"weight": "value"}).groupby("term", sort=False)))
-    bias, *history = side_terms(dataset)
     weights = [name for name in dataset.evidence_names if name in terms]
     per_unit = f"log-odds per {'click' if dataset.clicks else 'unit'}"
-    panels = [
-        (f"Weight\n({per_unit})", _banded(weights, terms, dataset)),
-        ("Side bias\n(log-odds)", [bias]),
-        ("History\n(log-odds)", [name for name in history if name in terms]),
-        ("Regressors\n(log-odds per unit)", dataset.regressors),
-    ]
-    panels = [(label, names) for label, names in panels if names]
-    has_map, has_accuracy = len(weights) > _MOST_BANDS, bool(is_error(own).notna().any())
+    panels = trajectory_panels(
+        {name: x["value"].abs().mean() for name, x in terms.items()}, dataset
+    )
+    has_map, has_accuracy = len(weights) > MOST_BANDS, bool(is_error(own).notna().any())
     figure, every_axes = _stacked_axes(len(panels) + has_map + has_accuracy)
 
-    for axes, (label, names) in zip(every_axes[has_map:], panels, strict=False):
-        ramp = names[0] in weights and not dataset.cues and len(names) > 1
-        _bands(axes, {name: terms[name] for name in names}, along_ramp=ramp)
+    for axes, (label, colours) in zip(every_axes[has_map:], panels.items(), strict=False):
+        _bands(axes, terms, colours)
         axes.set_ylabel(label)
     if has_map:
         _map(every_axes[0], {name: terms[name] for name in weights}, dataset, per_unit)
@@ -101,26 +92,11 @@ def _stacked_axes(count: int) -> tuple[Figure, list[Axes]]:
     return figure, every_axes
 
 
-def _banded(weights: list[str], terms: dict[str, pd.DataFrame], dataset: Dataset) -> list[str]:
-    """All of a few weights. Of many, evenly spaced samples or the cues that count for most."""
-    if len(weights) <= _MOST_BANDS:
-        return weights
-    if not dataset.cues:
-        return [weights[round(i)] for i in np.linspace(0, len(weights) - 1, _BANDS_BESIDE_MAP)]
-    sd = dict(zip(dataset.evidence_names, dataset.evidence_scale, strict=True))
-    by_size = sorted(weights, key=lambda name: -terms[name]["value"].abs().mean() * sd[name])
-    return by_size[:_BANDS_BESIDE_MAP]
-
-
-def _bands(axes: Axes, terms: dict[str, pd.DataFrame], *, along_ramp: bool) -> None:
-    ramp = colormaps[POSITION_RAMP](np.linspace(0, 0.8, len(terms)))
-    for index, rows in enumerate(terms.values()):
-        colour = to_hex(ramp[index]) if along_ramp else _COLOURS[index % len(_COLOURS)]
-        band(axes, rows, "trial", colour)
-    labels = [_shortened(name) for name in terms]
-    legend = axes.legend(axes.lines, labels, loc="center left", bbox_to_anchor=(1, 0.5))
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+def _bands(axes: Axes, terms: dict[str, pd.DataFrame], colours: dict[str, str]) -> None:
+    for name, colour in colours.items():
+        band(axes, terms[name], "trial", colour)
+    labels = [short(name, _LONGEST_LABEL) for name in colours]
+    axes.legend(axes.lines, labels, loc="center left", bbox_to_anchor=(1, 0.5))
     zero_line(axes)
     axes.yaxis.set_major_locator(MaxNLocator(4))
 
@@ -142,14 +118,10 @@ def _map(axes: Axes, terms: dict[str, pd.DataFrame], dataset: Dataset, per_unit:
 
 def _accuracy(axes: Axes, own: pd.DataFrame) -> int:
     """Returns the length of the moving window."""
-    window = max(_SHORTEST_WINDOW, int(round(_WINDOW_SHARE * len(own), -1)))
+    window = accuracy_window(len(own))
     correct = (1 - is_error(own)).rolling(window, center=True, min_periods=window // 4).mean()
     shown = spaced(len(own))
     axes.plot(own["trial"].iloc[shown], correct.iloc[shown], color="black")
     axes.axhline(0.5, color="0.7", linewidth=0.5, zorder=0)
     axes.set(ylabel="Accuracy", ylim=(min(0.4, correct.min() - 0.03), 1.01))
     return window
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…"

@@ -6,17 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evidence_learning.analysis.figure_tables.learning_curves import behaviour
+from evidence_learning.analysis.figure_tables.learning_curves import behaviour, own_curves
 from evidence_learning.analysis.figure_tables.panels import figure_table, points
 from evidence_learning.analysis.measures.history import OBSERVED, TERMS, HistoryEffects
 from evidence_learning.analysis.measures.regression import windowed_regression
 from evidence_learning.analysis.measures.statistics import group_mean
-from evidence_learning.analysis.measures.windows import (
-    by_participant,
-    median_length,
-    window_centres,
-    window_means,
-)
+from evidence_learning.analysis.measures.windows import median_length
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.data.columns import trial_net, weight_columns
 from evidence_learning.data.dataset import Dataset
@@ -50,14 +45,8 @@ def _summaries(
     trials: pd.DataFrame, dataset: Dataset, settings: AnalysisSettings
 ) -> Iterator[tuple[str, NDArray, NDArray]]:
     """Each panel's x values, and its y values as [participant, x]."""
-    length = median_length(trials)
-    window = settings.kernel_length(length, dataset.samples)
-    starts = np.unique(np.linspace(0, length - window, 40).astype(int))
-    errors, exists = (
-        by_participant(trials, behaviour(trials)["error"]),
-        by_participant(trials, trials["trial"]) > 0,
-    )
-    yield "errors", window_centres(starts, window), window_means(errors, exists, starts, window)
+    window = settings.curve_length(median_length(trials), len(dataset.participants))
+    yield "errors", *own_curves(trials, behaviour(trials)["error"], window)
 
     scored = trials["choice"].where(trials["scored"]).astype(float)
     right = scored.groupby([trials["participant"], trials["bin"]]).mean().unstack()

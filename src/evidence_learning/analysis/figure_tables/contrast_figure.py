@@ -7,20 +7,15 @@ import pandas as pd
 
 from evidence_learning.analysis.claims.families import BEHAVIOUR
 from evidence_learning.analysis.contrasts.questions import place_in_level
-from evidence_learning.analysis.figure_tables.learning_curves import ABSENT, behaviour
+from evidence_learning.analysis.figure_tables.learning_curves import ABSENT, behaviour, curve
 from evidence_learning.analysis.figure_tables.panels import figure_table, left_out, points
 from evidence_learning.analysis.measures.firth import firth_regression
 from evidence_learning.analysis.measures.statistics import Estimate, group_mean
-from evidence_learning.analysis.measures.windows import (
-    by_participant,
-    median_length,
-    window_centres,
-    window_means,
-)
+from evidence_learning.analysis.measures.windows import median_length
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.inputs import labels, levels
 
-_WINDOWS, _SHORTEST_WINDOW, _POINTS = 8, 20, 60
+_WINDOWS, _SHORTEST_WINDOW = 8, 20
 _TRIALS_PER_WEIGHT = 5
 
 
@@ -39,7 +34,7 @@ def contrast_figure(
         for name, each in zip(names, own, strict=True):
             position = np.arange(dataset.samples) + 1
             rows += [
-                _accuracy(curves, name, each, window),
+                curve(curves, name, each, 1 - behaviour(each)["error"], window),
                 points(weights, name, _weights(each, dataset), position=position),
             ]
         if behaviour(trials)["error"].isna().all():
@@ -60,19 +55,6 @@ def _levels(trials: pd.DataFrame, factor: str, *, halved: bool) -> tuple[pd.Seri
     names = [f"up to {middle:.4g}", f"above {middle:.4g}"]
     half = (own.dropna() > middle).map(dict(zip((False, True), names, strict=True)))
     return trials["participant"].map(half), names
-
-
-def _accuracy(panel: str, name: str, trials: pd.DataFrame, window: int) -> pd.DataFrame:
-    length = median_length(trials)
-    window = min(window, length)
-    starts = np.unique(np.linspace(0, length - window, _POINTS).astype(int))
-    correct, number = 1 - behaviour(trials)["error"], trials["trial"]
-    means = window_means(
-        by_participant(trials, correct), by_participant(trials, number) > 0, starts, window
-    )
-    return points(
-        panel, name, group_mean(means), trial=window_centres(starts, window), window=window
-    )
 
 
 def _weights(trials: pd.DataFrame, dataset: Dataset) -> Estimate:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from evidence_learning.analysis.figure_tables.panels import figure_table, left_out, points
 from evidence_learning.analysis.measures.difficulty import difficulty_levels
@@ -9,13 +10,14 @@ from evidence_learning.analysis.measures.statistics import group_mean
 from evidence_learning.analysis.measures.windows import (
     by_participant,
     median_length,
-    spaced,
+    sliding_windows,
     window_centres,
     window_means,
 )
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.data.columns import evidence_columns, is_error
 
+_POINTS = 120
 ABSENT = {"error": "No trial has a correct side.", "rt": "The data have no reaction times."}
 
 
@@ -25,12 +27,26 @@ def behaviour(trials: pd.DataFrame) -> pd.DataFrame:
     return measures.where(trials["scored"], axis=0)
 
 
+def curve(
+    panel: str, series: str, trials: pd.DataFrame, values: pd.Series, window: int
+) -> pd.DataFrame:
+    """The rows of the group's mean of one value a trial, in a sliding window."""
+    centres, means = own_curves(trials, values, window)
+    return points(panel, series, group_mean(means), trial=centres, window=window)
+
+
+def own_curves(trials: pd.DataFrame, values: pd.Series, window: int) -> tuple[NDArray, NDArray]:
+    """The centres of the sliding windows, and the means in them as [participant, window]."""
+    length = median_length(trials)
+    starts, lengths = sliding_windows(length, min(window, length), _POINTS)
+    exists = by_participant(trials, trials["trial"]) > 0
+    means = window_means(by_participant(trials, values), exists, starts, lengths)
+    return window_centres(starts, lengths), means
+
+
 def learning_curves(trials: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
     """Panel a holds the first trial's evidence, b the error rate and c the RT."""
-    length = median_length(trials)
-    window = settings.curve_length(length)
-    starts = spaced(length - window + 1)
-    exists = by_participant(trials, trials["trial"]) > 0
+    window = settings.curve_length(median_length(trials), trials["participant"].nunique())
     levels = difficulty_levels(trials)
     measures = behaviour(trials)
 
@@ -44,9 +60,5 @@ def learning_curves(trials: pd.DataFrame, settings: AnalysisSettings) -> pd.Data
         for rank, level in enumerate(levels.cat.categories):
             values = measures[measure].where(levels == level)
             if values.notna().any():
-                curve = group_mean(
-                    window_means(by_participant(trials, values), exists, starts, window)
-                )
-                where = {"trial": window_centres(starts, window), "level": rank, "window": window}
-                parts.append(points(panel, level, curve, **where))
+                parts.append(curve(panel, level, trials, values, window).assign(level=rank))
     return figure_table(parts)

@@ -27,7 +27,8 @@ def comparison_figure(
     scores: pd.DataFrame, regression: Kernels, learner: Kernels | None
 ) -> pd.DataFrame:
     """Figure 2's table. `scores` has a row per participant and a column per model."""
-    parts = []
+    drawn = {"d_gbml", "n_gbml"} <= set(scores)
+    parts = [] if drawn else [left_out("a", "D-GBML and N-GBML were not both fitted.")]
     differences = scores.sub(scores.iloc[:, 0], axis=0)
     for panel, table in (("b", scores), ("b difference", differences)):
         for model, values in table.items():

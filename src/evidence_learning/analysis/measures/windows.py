@@ -50,18 +50,30 @@ def stacked(arrays: list[NDArray]) -> NDArray:
     return padded
 
 
-def spaced(count: int) -> NDArray[np.int64]:
+def spaced(count: int, most: int = _MOST_POINTS) -> NDArray[np.int64]:
     """Indices from 0 to `count - 1`, thinned to as many as a figure can show."""
-    return np.linspace(0, count - 1, min(count, _MOST_POINTS)).round().astype(int)
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def window_centres(starts: NDArray[np.int64], length: int) -> NDArray:
+def sliding_windows(trials: int, window: int, most: int) -> tuple[NDArray, NDArray]:
+    """The starts, from 0, and lengths of up to `most` windows.
+
+    They shrink to a quarter at either end, so that a curve shows the first and the last trials.
+    """
+    overhang = window - max(1, window // 4)
+    starts = spaced(trials - window + 1 + 2 * overhang, most) - overhang
+    return starts.clip(0), (starts + window).clip(max=trials) - starts.clip(0)
+
+
+def window_centres(starts: NDArray[np.int64], length: int | NDArray) -> NDArray:
     """The trial number in the middle of each window. `starts` counts from 0."""
     return starts + (length + 1) / 2
 
 
 @np.errstate(invalid="ignore")
-def window_means(values: NDArray, exists: NDArray, starts: NDArray, length: int) -> NDArray:
+def window_means(
+    values: NDArray, exists: NDArray, starts: NDArray, length: int | NDArray
+) -> NDArray:
     """[participant, window, ...] means that skip NaN. A window past a participant's end is NaN."""
 
     def sums(terms: NDArray) -> NDArray:
