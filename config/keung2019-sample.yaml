@@ -1,6 +1,7 @@
 # The two real participants that Keung, Hagen and Wilson (2019) published with their code.
 version: 1
 study: keung2019-sample
+paper_first: true
 data:
   credit: Two participants of Keung, Hagen and Wilson (2019), Nature Human Behaviour
   download:

@@ -14,7 +14,7 @@ from support import mean_nll
 
 from evidence_learning import Study, cross_validate, simulate
 from evidence_learning.config import Config
-from evidence_learning.report.summary import caption
+from evidence_learning.report.sources import caption
 from evidence_learning.runtime.provenance.audit import audit, trace
 from evidence_learning.runtime.provenance.record import Provenance
 from evidence_learning.simulation.kinds import KINDS
@@ -106,7 +106,13 @@ def test_claims_agree_with_the_comparison_and_lead_the_summary(results):
     put_in = ["rt_falls", "rt_rises_with_difficulty", "errors_rise_with_difficulty"]
     assert (claims.loc[put_in, "verdict"] == "supported").all()
     page = (results / "summary.html").read_text()
-    assert page.index("Reaction times fall") < page.index("Model comparison")
+    assert page.index("Reaction times fall") < page.index("Do they improve?")
+    assert page.count('<details class="person"') == CONFIG.simulation.participants
+    fits = pd.read_csv(results / "comparison.csv").set_index("model")["fits"]
+    assert (fits["lr"], fits["n_gbml"]) == (6 * CONFIG.simulation.participants, 6)
+    methods = (results / "methods.md").read_text()
+    for part in (*CONFIG.models, f"{fits.sum()} final fits", f"NumPy {version('numpy')}"):
+        assert part in methods
 
 
 def test_the_central_verdicts_are_right_and_the_same_by_every_route(results):

@@ -60,6 +60,9 @@ class Config(Settings, coerce_numbers_to_str=True):
     """Each model's own settings, under its name."""
     pooling: bool = True
     """The default for each model's own `pooling`."""
+    paper_first: bool | None = None
+    """Whether the summary opens with the paper's claims, before its answers. `null` does so for
+    simulated data, which are of the paper's task."""
     data: DataSettings = DataSettings()
     design: Design = Design()
     simulation: CohortSettings = CohortSettings()

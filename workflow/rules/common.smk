@@ -39,7 +39,8 @@ DATASET = RESULTS / "data" / "dataset.json"
 ENVIRONMENT = WORKFLOW / "envs" / "environment.yaml"
 
 FIT_TABLES = [table.name for table in fields(FitTables)]
-FIGURES = ["figure1", "figure2", "figure3", "figure4", "figure5", "checks"]
+ANSWER_FIGURES = ["improvement", "weights", "feedback", "data_quality"]
+FIGURES = [*ANSWER_FIGURES, "figure1", "figure2", "figure3", "figure4", "figure5", "checks"]
 THEORY_MODELS = ["static", "exponential", "ode"]
 SIMULATION_FIGURES = ["nonlinear", "linear", "dynamics", "sweeps"]
 FITTED_ODE_FIGURES = ["sensitivity", "model_free", "integration", "signature"]

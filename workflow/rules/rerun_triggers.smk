@@ -2,13 +2,13 @@
 from evidence_learning.models.registry import model_file
 from evidence_learning.runtime.provenance.code import code_digest, portable_name
 from evidence_learning.recovery.plan import DEFAULT_COHORT, rivals
-from evidence_learning.report.summary import TEMPLATES, caption
+from evidence_learning.report.sources import TEMPLATES, caption
 
 SETTINGS = RUN.settings
 LOAD_SCRIPT = "simulate" if CONFIG.data.simulated else "read"
 COHORT_SETTINGS = ["simulation.samples", "cross_validation", "seed"]
 VERDICT_SOURCES = [*TEMPLATES, caption("contrasts")]
-PAGE_SOURCES = [*VERDICT_SOURCES, *map(caption, [*FIGURES, *THEORY_FIGURES, "trajectories"])]
+PAGE_SOURCES = [*VERDICT_SOURCES, *map(caption, [*FIGURES, *THEORY_FIGURES])]
 
 
 def script_file(name):

@@ -12,6 +12,12 @@ _FLAG_P = 0.001
 _NOTABLE_BIAS = 0.15
 _MOST_NAMED = 12
 
+_FLAGS = {
+    "choices_reversed": "choices look reversed",
+    "targets_reversed": "correct sides look reversed",
+    "not_above_chance": "not reliably above chance",
+    "biased": "a strong side bias",
+}
 # By whether the choices, and the correct sides, run against the evidence.
 _REVERSALS = {
     (True, True): "Choices and correct sides both run against the evidence. Check data.positive.",
@@ -83,6 +89,21 @@ def concerns(trials: pd.DataFrame, measured: pd.DataFrame, exclusions: pd.DataFr
     ]
     if len(stretches) > _MOST_NAMED:
         found.append(f"{len(stretches) - _MOST_NAMED} more stretches are below chance.")
+    return found
+
+
+def warnings_by_participant(
+    measured: pd.DataFrame, stretches: pd.DataFrame
+) -> dict[str, list[str]]:
+    """A few words on each thing that looks wrong, from `quality` and `below_chance`."""
+    found = {
+        row["participant"]: [words for flag, words in _FLAGS.items() if row[flag]]
+        for row in measured.to_dict("records")
+    }
+    for row in stretches.itertuples():
+        found[row.participant].append(
+            f"below chance on trials {row.first_trial} to {row.last_trial}"
+        )
     return found
 
 

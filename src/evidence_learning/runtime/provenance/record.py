@@ -95,6 +95,17 @@ class Provenance:
         """The job that made each file."""
         return {name: job for job in self.jobs for name in job["outputs"]}
 
+    def software_behind(self, paths: Iterable[str]) -> list[dict[str, Any]]:
+        """What was recorded by the jobs that made these files, and by those that they drew on."""
+        makers, found = self.makers(), {}
+        waiting = [Path(path).relative_to(self.folder).as_posix() for path in paths]
+        while waiting:
+            job = makers.get(waiting.pop())
+            if job and job["id"] not in found:
+                found[job["id"]] = job["software"]
+                waiting += job["inputs"]
+        return list(found.values())
+
     def files(self) -> list[str]:
         """What the folder holds, but for logs, hidden files and the provenance itself."""
         paths = (path for path in self.folder.rglob("*") if path.is_file())
