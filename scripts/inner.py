@@ -10,5 +10,5 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake) as work:
-    model, sequences, fits = load_job(snakemake, work)
+    model, sequences, fits = load_job(snakemake, work, "inner")
     inner_scores(model, sequences, fits).to_parquet(snakemake.output.scores)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake) as work:
-    model, sequences, fits = load_job(snakemake, work)
+    model, sequences, fits = load_job(snakemake, work, "refit")
     selection = pd.read_parquet(snakemake.input.selection)
     folds = fold_names(model.dataset)[fits]
     final_fits(model, sequences, selection, folds).save(Path(snakemake.output.fits).parent)

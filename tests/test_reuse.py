@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from checkout import ROOT, Lab
 
+from evidence_learning import Study, simulate
 from evidence_learning.plots.execute import run_notebook
 from evidence_learning.runtime.provenance.audit import audit
 
@@ -16,7 +17,7 @@ from evidence_learning.locations import WORKFLOW
 
 module learning:
     snakefile: WORKFLOW / "Snakefile"
-    config: {"study": "inner", "simulation": {"participants": 2}, "models": ["lr"]}
+    config: {"study": "inner", "simulation": {"participants": 5, "trials": 200}, "models": ["lr"]}
 
 use rule * from learning as learning_*
 
@@ -51,7 +52,9 @@ def test_the_workflow_loads_as_a_module(tmp_path):
     lab.command = (sys.executable, "-m", "snakemake")
     (tmp_path / "Snakefile").write_text(MODULE)
     lab.snakemake()
-    assert 0.5 < pd.read_csv(tmp_path / "results/inner/mine.csv")["nll"].item() < 0.69
+    # The rules have other names there. Pooling, from five participants on, splits stages unalike.
+    expected = Study(simulate(participants=5, trials=200), models=["lr"]).comparison()["nll"].item()
+    assert pd.read_csv(tmp_path / "results/inner/mine.csv")["nll"].item() == pytest.approx(expected)
     assert (tmp_path / "results/inner/provenance.json").exists()
     assert audit(tmp_path / "results/inner").problems == ["unrecorded: mine.csv"]
     assert "Nothing to be done" in lab.snakemake()

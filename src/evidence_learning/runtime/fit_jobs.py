@@ -38,11 +38,11 @@ def job_device(snakemake: Any, work: Work) -> torch.device:
     return device
 
 
-def load_job(snakemake: Any, work: Work) -> FitJob:
+def load_job(snakemake: Any, work: Work, stage: str) -> FitJob:
     """The share of a stage that the job's wildcards name, with its model checked."""
     model = load_model(snakemake.wildcards.model, snakemake.input.dataset, work.settings)
     dataset = model.dataset
-    participants, fits = job_slices(model, snakemake.rule, snakemake.wildcards.job)
+    participants, fits = job_slices(model, stage, snakemake.wildcards.job)
     trials = pd.read_parquet(
         snakemake.input.trials, filters=[("participant", "in", dataset.participants[participants])]
     )
