@@ -8,7 +8,6 @@ from evidence_learning.fitting.device import choose_device
 from evidence_learning.locations import IN_CHECKOUT, PACKAGE
 from evidence_learning.runtime.provenance.run import Run
 from evidence_learning.runtime.provenance.staleness import INHERITED
-from evidence_learning.study import Study
 
 
 def is_output(path):
@@ -20,7 +19,13 @@ def is_output(path):
     return False
 
 
-RUN = Run(CONFIG, CONFIG_FILES, OVERRIDES, Study.from_config, is_output)
+def check_input(config):
+    from evidence_learning.study import Study  # slow to load, and most runs do without
+
+    Study.from_config(config)
+
+
+RUN = Run(CONFIG, CONFIG_FILES, OVERRIDES, check_input, is_output)
 
 
 def plan_with_provenance(plan=workflow._build_dag):
@@ -36,13 +41,6 @@ def plan_with_provenance(plan=workflow._build_dag):
         for name, reason in reasons.items():
             if not reason.startswith(INHERITED):
                 print(f"Not current: {RESULTS / name} ({reason})", file=sys.stderr)
-    # Each job sizes its batches by the card's free memory, so they take turns on it.
-    if (
-        CONFIG.fit.device != "cpu"
-        and workflow.local_exec
-        and "gpu" not in workflow.global_resources
-    ):
-        workflow.register_resource("gpu", 1)
     plan()
 
 

@@ -20,3 +20,19 @@ def run_in_worker(script, fname, edit=False, run_alone=PythonScript.execute_scri
 
 
 PythonScript.execute_script = run_in_worker
+
+
+def plan_for_this_machine(plan=workflow._build_dag):
+    """Only now is it known whether the jobs are to run here or on a cluster."""
+    if workflow.local_exec:
+        # The limit spares a cluster's queue. It also has Snakemake go over all waiting jobs once a
+        # second for each job that has ever ended, which soon takes a whole core.
+        workflow.scheduling_settings.max_jobs_per_timespan = None
+        # Each job sizes its batches by the card's free memory, so they take turns on it.
+        if CONFIG.fit.device != "cpu" and "gpu" not in workflow.global_resources:
+            workflow.register_resource("gpu", 1)
+    plan()
+
+
+if workflow.is_main_process:
+    workflow._build_dag = plan_for_this_machine
