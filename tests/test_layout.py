@@ -11,7 +11,7 @@ STAGES = """
 """.split()  # noqa: SIM905
 
 
-def test_imports_point_one_way_and_never_to_snakemake():
+def test_imports_point_one_way_and_only_the_command_uses_snakemake():
     for path in PACKAGE.rglob("[!_]*.py"):
         stage, source = path.relative_to(PACKAGE).parts[0].removesuffix(".py"), path.read_text()
         # The config gathers each stage's settings, which import nothing of their stage.
@@ -19,4 +19,5 @@ def test_imports_point_one_way_and_never_to_snakemake():
             re.findall(r"from evidence_learning\.(\w+)\b(?!\.settings|\.cluster)", source)
         )
         assert imported <= set(STAGES[: STAGES.index(stage) + 1]), path
-        assert not re.search(r"^ *(from|import) snakemake", source, re.MULTILINE), path
+        uses_snakemake = re.search(r"^ *(from|import) snakemake", source, re.MULTILINE)
+        assert stage == "command" or not uses_snakemake, path

@@ -1,4 +1,4 @@
-"""Planning a study must not wait for torch or numba, which take seconds to import."""
+"""Planning a study must not wait for torch, numba or SciPy, which take seconds to import."""
 
 import subprocess
 import sys
@@ -32,11 +32,11 @@ for name in model_names():
     kind.why_not(dataset), kind.needs_feedback, kind.rate_profile, kind.has_weights(), kind.pooled
     for stage in ("inner", "refit"):
         job_ranges(build_model(name, None, dataset, 0), stage, config.fit)
-print(sorted({"torch", "numba"} & set(sys.modules)))
+print(sorted({"torch", "numba", "scipy.special", "requests"} & set(sys.modules)))
 """
 
 
-def test_the_config_the_models_facts_and_the_plan_of_jobs_load_neither_torch_nor_numba():
+def test_the_config_the_models_facts_and_the_plan_of_jobs_load_no_slow_library():
     result = subprocess.run([sys.executable, "-c", PLANNING], capture_output=True, text=True)
     assert result.stdout == "[]\n", result.stderr
 

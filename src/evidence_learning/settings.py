@@ -39,7 +39,7 @@ _WANTED = {
 class Settings(BaseModel):
     """Typed, frozen settings. The docstring under each field is its entry in the reference."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod

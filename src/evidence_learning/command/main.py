@@ -1,7 +1,8 @@
 """Reading the command line. Each subcommand loads only what it needs."""
 
 import argparse
-import os
+import atexit
+import gc
 import sys
 import tempfile
 from pathlib import Path
@@ -18,6 +19,8 @@ CONFIG_FILE = Path("config.yaml")
 def main(arguments: list[str] | None = None) -> int:
     """Run a subcommand, and return its exit status."""
     given = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        _collect_garbage_rarely()
     if given[:1] == ["run"]:
         _run(given[1:])
     options = _parser().parse_args(given)
@@ -36,6 +39,12 @@ def main(arguments: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _collect_garbage_rarely() -> None:
+    """Searching the libraries' objects, as they load and at exit, takes a third of a check."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -76,7 +85,9 @@ def _run(arguments: list[str]) -> NoReturn:
     with plain_errors():
         read_layers(options.configfile, {})
         _try_writing(options.directory / ".snakemake")
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
+    from snakemake.cli import main as snakemake
+
+    sys.exit(snakemake(arguments))
 
 
 def _try_writing(folder: Path) -> None:

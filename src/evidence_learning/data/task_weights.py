@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import fdtrc
 
 # Labs often give participants different weights. One gets their own if theirs differ at this p.
 _OWN_WEIGHTS_P = 0.001
@@ -46,6 +45,8 @@ def task_evidence(trials: pd.DataFrame, cues: NDArray[np.float64]) -> NDArray[np
 
 def _gain_p(side: NDArray, simple: NDArray, rich: NDArray, terms: int, freedom: int) -> float:
     """The F test of a prediction with more terms against a simpler one."""
+    from scipy.special import fdtrc  # slow to load, and planning a run does without
+
     before, after = (np.nansum((side - x) ** 2) for x in (simple, rich))
     return fdtrc(terms, freedom, max(before - after, 0) / max(after, 1e-12) * freedom / terms)
 

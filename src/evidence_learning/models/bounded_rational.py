@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import digamma, entr, gammaln
 
 from evidence_learning.compute.deferred import Tensor, torch
 
@@ -20,6 +19,8 @@ def steepness_bounds(samples: int) -> tuple[float, float]:
 
 def beta_information_gain(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
     """Eq. 7: the nats that one more click gives about a click rate believed to be Beta(a, b)."""
+    from scipy.special import digamma, entr  # slow to load, and planning a run does without
+
     a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
     p = a / (a + b)
     expected_entropy = digamma(a + b + 1) - p * digamma(a + 1) - (1 - p) * digamma(b + 1)
@@ -29,6 +30,8 @@ def beta_information_gain(a: ArrayLike, b: ArrayLike) -> NDArray[np.float64]:
 @cache
 def information_gain(samples: int) -> Tensor:
     """IG_i for each position, averaged over the clicks that can come before it."""
+    from scipy.special import gammaln
+
     gains = []
     for earlier in range(samples):
         right = np.arange(earlier + 1)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy.linalg import orth
 from scipy.special import stdtr, stdtrit
 
 from evidence_learning.analysis.claims.effects import ALPHA
@@ -89,7 +89,7 @@ class _Fit:
             return
         self._shares = across / (across @ across)
         self.estimate = self._shares @ self._unexplained
-        self._basis = orth(root[:, None] * np.column_stack([effect, held]))
+        self._basis = scipy.linalg.orth(root[:, None] * np.column_stack([effect, held]))
         _, group, sizes = np.unique(effect, return_inverse=True, return_counts=True)
         two_groups = len(sizes) == 2
         enough = sizes.min() >= _SMALLEST_GROUP if two_groups else len(y) >= MIN_PARTICIPANTS

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 
 # A participant counts fully up to this many SDs from the group, and pulls no harder beyond that.
 _LIMIT = 1.5
@@ -37,7 +37,7 @@ def typical(values: NDArray, errors: NDArray) -> Typical:
     for _ in range(100):
         spread, bounds = floor, np.log([floor, floor + 100 * scale**2])
         if excess(bounds[0]) > 0:
-            spread = np.exp(brentq(excess, *bounds, xtol=1e-9))
+            spread = np.exp(scipy.optimize.brentq(excess, *bounds, xtol=1e-9))
         precision = 1 / (errors**2 + spread)
         distance = np.abs(values - centre) * precision**0.5
         weights = precision * _LIMIT / distance.clip(min=_LIMIT)

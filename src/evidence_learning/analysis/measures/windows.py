@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.linalg.lapack import dtbtrs
 
 _MOST_POINTS = 600
 _SHORTEST_BLOCK, _FEWEST_BLOCKS = 5, 45
@@ -91,4 +91,4 @@ def leaky_past(values: NDArray, retained: float) -> NDArray:
         return np.concatenate([np.zeros_like(values[:1]), values[:-1]])
     # This solves sum[t] - retained sum[t - 1] = values[t - 1], and loads faster than scipy.signal.
     bands = np.broadcast_to([[1.0], [-retained]], (2, len(values)))
-    return dtbtrs(bands, leaky_past(values, 0), uplo="L", diag="U")[0]
+    return scipy.linalg.lapack.dtbtrs(bands, leaky_past(values, 0), uplo="L", diag="U")[0]

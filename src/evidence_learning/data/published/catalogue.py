@@ -7,7 +7,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from evidence_learning.data.published.keung import keung_records
-from evidence_learning.data.published.osf import fetch_from_project
 from evidence_learning.data.published.psytrax import fetch_mice, read_mice
 from evidence_learning.data.readers.formats import read_cells
 
@@ -19,10 +18,13 @@ class Published(NamedTuple):
     read: Callable[[list[Path]], pd.DataFrame]
 
 
+def _fetch_keung() -> list[Path]:
+    from evidence_learning.data.published.osf import fetch_from_project  # slow to load
+
+    return [fetch_from_project("37yk8", "keung2019/regs.mat", keung_records)]
+
+
 PUBLISHED = {
-    "keung2019": Published(
-        lambda: [fetch_from_project("37yk8", "keung2019/regs.mat", keung_records)],
-        lambda files: read_cells(files[0], ["choice"]),
-    ),
+    "keung2019": Published(_fetch_keung, lambda files: read_cells(files[0], ["choice"])),
     "psytrax-mice": Published(fetch_mice, read_mice),
 }

@@ -3,19 +3,21 @@
 import os
 from pathlib import Path
 
-import pooch
-
 from evidence_learning.errors import InputError
 
 
 def cache_folder() -> Path:
     """Where downloads are kept. `EVIDENCE_LEARNING_DATA` overrides the user's cache folder."""
+    import pooch  # slow to load, and only downloads need it
+
     chosen = os.environ.get("EVIDENCE_LEARNING_DATA")
     return Path(chosen).expanduser() if chosen else pooch.os_cache("evidence-learning")
 
 
 def download(url: str, sha256: str, path: Path) -> Path:
     """Leave an intact copy at `path`, or raise. A cut or corrupt download is never kept."""
+    import pooch
+
     store = pooch.create(
         path.parent,
         "",

@@ -30,7 +30,6 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt
-from scipy.fft import dct
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor, torch
@@ -171,6 +170,8 @@ def _neutral_output_weights(hidden: int, samples: int) -> Tensor:
     Their columns are orthonormal and sum to 0. With all units active, the network then starts as
     D-GBML. With too few units for that, it keeps the smoothest shapes.
     """
+    from scipy.fft import dct  # slow to load, and planning a run does without
+
     rank = min(hidden - 1, samples)
     over_units, over_samples = (dct(np.eye(n), norm="ortho", axis=0) for n in (hidden, samples))
     return torch.from_numpy(over_units[1 : rank + 1].T @ over_samples[:rank])
