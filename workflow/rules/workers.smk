@@ -24,7 +24,7 @@ PythonScript.execute_script = run_in_worker
 
 def plan_for_this_machine(plan=workflow._build_dag):
     """Only now is it known whether the jobs are to run here or on a cluster."""
-    if workflow.local_exec:
+    if workflow.local_exec and workflow.scheduling_settings:  # `--summary` and `--dag` have none
         # The limit spares a cluster's queue. It also has Snakemake go over all waiting jobs once a
         # second for each job that has ever ended, which soon takes a whole core.
         workflow.scheduling_settings.max_jobs_per_timespan = None
