@@ -56,7 +56,7 @@ rule summary:
         tables=figure_files("csv"),
         figures=figure_files("png"),
         trajectories=rules.follow_weights.output.table,
-        printable=[*figure_files("pdf"), rules.draw_trajectories.output.pdf],
+        printable=figure_files("pdf"),
     output:
         page=RESULTS / "summary.html",
         methods=RESULTS / "methods.md",

@@ -43,7 +43,8 @@ class _Shell(InteractiveShell):
 def _shell() -> InteractiveShell:
     # IPython would otherwise keep a profile and a history in the user's home folder.
     with tempfile.TemporaryDirectory() as folder:
-        config = Config(HistoryManager={"enabled": False})
+        # With no cache of outputs, a reset need not collect garbage, which is slow.
+        config = Config(HistoryManager={"enabled": False}, InteractiveShell={"cache_size": 0})
         return _Shell.instance(ipython_dir=folder, config=config, displayhook_class=_LastValue)
 
 

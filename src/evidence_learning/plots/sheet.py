@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 from IPython.display import Image
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -34,7 +35,7 @@ class Sheet:
         if (kept := _without(mosaic, absent)) and kept != mosaic:
             height *= (len(kept) + 0.2) / (len(mosaic) + 0.2)
             mosaic, layout["width_ratios"] = kept, None
-        self.figure = Figure((PAGE_WIDTH, height))
+        self.figure = Figure((PAGE_WIDTH, height), rcParams["savefig.dpi"], layout="constrained")
         self.axes = self.figure.subplot_mosaic(mosaic, **layout)
 
     @cached_property
@@ -111,7 +112,7 @@ class Sheet:
         """Add panel letters and notices, and write both files. Returns the picture to show."""
         if self.table["note"].notna().all():
             self.figure.clear()
-            self.figure.set_layout_engine("none")
+            self.figure.set_layout_engine(None)
             self.figure.set_figheight(0.8)
             reason = textwrap.fill(f"Left out. {self.table['note'].iloc[0]}", 120)
             self.figure.text(0.5, 0.45, reason, ha="center", va="center")
@@ -122,6 +123,10 @@ class Sheet:
             mark_simulated(self.figure)
         footer = self.footer() if footer is None else footer
         self.figure.supxlabel(footer, x=0.99, ha="right", size=6, color="0.35")
+        # Laid out once for both files. Otherwise each would be laid out and drawn twice.
+        if layout := self.figure.get_layout_engine():
+            layout.execute(self.figure)
+        self.figure.set_layout_engine(None)
         self.figure.savefig(pdf_path, metadata={"CreationDate": None})
         self.figure.savefig(png_path)
         return Image(filename=png_path)

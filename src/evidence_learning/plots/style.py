@@ -1,6 +1,6 @@
 """One look for all figures."""
 
-import seaborn as sns
+from matplotlib import colormaps, rcParams
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
@@ -60,7 +60,7 @@ def short(text: str, most: int = 14) -> str:
 
 def difficulty_colour(level: float, easiest: float) -> str:
     """Dark for the hardest level (0) to light for the easiest."""
-    return to_hex(sns.color_palette("mako", as_cmap=True)(0.1 + 0.7 * level / max(easiest, 1)))
+    return to_hex(colormaps["YlGnBu"](1 - 0.62 * level / max(easiest, 1)))
 
 
 def mark_simulated(figure: Figure) -> None:
@@ -70,10 +70,8 @@ def mark_simulated(figure: Figure) -> None:
 
 def use_style(labels: str = "") -> None:
     """Set sizes for print, and the fonts for these labels of the user's."""
-    sns.set_theme(
-        context="paper",
-        style="ticks",
-        rc={
+    rcParams.update(
+        {
             **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 7.5),
             **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 6.5),
             **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
@@ -85,8 +83,12 @@ def use_style(labels: str = "") -> None:
             "lines.linewidth": 1.1,
             "axes.spines.top": False,
             "axes.spines.right": False,
-            "figure.constrained_layout.use": True,
+            "patch.linewidth": 0.8,
+            "lines.markersize": 4.8,
+            "lines.solid_capstyle": "round",
+            "axes.axisbelow": True,
+            "axes.titley": 1,  # to search for a place above the ticks is slow
             **font_settings(labels),
             "savefig.dpi": 220,
-        },
+        }
     )

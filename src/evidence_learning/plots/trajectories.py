@@ -82,7 +82,7 @@ def participant_page(rows: pd.DataFrame, own: pd.DataFrame, dataset: Dataset) ->
 def _stacked_axes(count: int) -> tuple[Figure, list[Axes]]:
     """Fixed margins, as an automatic layout would take most of each page's time."""
     height = count * _PANEL_HEIGHT + 2 * _MARGIN
-    figure = Figure((PAGE_WIDTH, height), layout="none")  # type: ignore[arg-type]
+    figure = Figure((PAGE_WIDTH, height))
     margins = {"left": 0.12, "right": 0.8, "bottom": _MARGIN / height, "top": 1 - _MARGIN / height}
     every_axes = list(figure.subplots(count, sharex=True, gridspec_kw=margins))
     for axes in every_axes:

@@ -18,7 +18,7 @@ from evidence_learning.analysis.claims.verdicts import (
 )
 from evidence_learning.analysis.contrasts.quantities import ACCURACY, RATE, RISE
 from evidence_learning.report.results import Results
-from evidence_learning.report.wording import counted, listed, rounded, uncertainty
+from evidence_learning.report.wording import counted, listed, p_text, rounded, uncertainty
 
 YES, NO, PARTLY = "Yes", "No", "In part"
 UNKNOWN, NOT_TESTED = "The data cannot tell", "Not tested"
@@ -98,7 +98,8 @@ def _trend(
         change = f"There is no reliable {expected} in {what}. It changes by "
         change += rounded(value, signed=True)
     doubt = uncertainty(low, high, claim["p_adjusted"])
-    yield Finding(f"{change} {unit} from the first trial to the last{doubt}.", _small_print(claim))
+    span = "along a trend fitted from the first trial to the last"
+    yield Finding(f"{change} {unit} {span}{doubt}.", _small_print(claim))
 
 
 def weights(results: Results) -> Answer:
@@ -117,7 +118,8 @@ def weights(results: Results) -> Answer:
         shapes = results["claims"].set_index("claim").loc[_SHAPE_CLAIMS]
         findings += [
             Finding(
-                f"{row['statement'].rstrip('.')}{uncertainty(np.nan, np.nan, row['p_adjusted'])}."
+                f"{row['statement'].rstrip('.')} (corrected {p_text(row['p_adjusted'])}).",
+                _small_print(row),
             )
             for _, row in shapes[shapes["verdict"] == SUPPORTED].iterrows()
         ]
@@ -167,7 +169,8 @@ def feedback(results: Results) -> Answer:
         claim,
         "Later choices follow the feedback that could not be foreseen, beyond drift and choice "
         f"history. The learning rate is {rate}.",
-        f"Later choices do not reliably follow the feedback. The learning rate is {rate}.",
+        "There is no reliable sign that later choices follow the feedback. The learning rate is "
+        f"{rate}.",
     )
     return Answer("Does feedback drive it?", _IN_SHORT[claim["verdict"]], findings, "feedback")
 
@@ -190,13 +193,14 @@ def groups(results: Results) -> Answer | None:
             found += f"the {counted(len(tested), 'measure')}."
         else:
             found = "nothing could be tested."
-        for _, row in tested[
-            (tested["quantity"] == ACCURACY) & (tested["p_adjusted"] >= ALPHA)
-        ].iterrows():
+        unreliable = tested.drop(reliable.index)
+        for _, row in unreliable[unreliable["quantity"] == ACCURACY].iterrows():
             found += f" The estimate for accuracy is {_difference(row)}."
         held = rows["held_equal"].iloc[0]
         notes = [f"Held equal: {held}." * bool(held), rows["note"].iloc[0]]
-        findings.append(Finding(f"{factor}, {contrast}: {found}", " ".join(notes).strip()))
+        if ((unreliable["quantity"] == ACCURACY) & (unreliable["p"] < ALPHA)).any():
+            notes.append(f"The interval, unlike p, does not allow for {table['p'].count()} tests.")
+        findings.append(Finding(f"{factor}, {contrast}: {found}", " ".join(filter(None, notes))))
     if (table["p_adjusted"] < ALPHA).any():
         in_short = YES
     else:
@@ -218,19 +222,22 @@ def trust(results: Results) -> Answer:
     """What quality control and the fits have to report."""
     counts, claims = results["exclusions"], results["claims"]
     warnings = list(results["concerns"]["warning"])
-    fragile = claims["statement"][claims["rests_on_below_chance"]]
-    warnings += [
-        f"This effect loses half its size, or its reliability, without the participants who have "
-        f"a stretch below chance: {statement}"
-        for statement in fragile
-    ]
-    summary = f"{counts['scored'].sum():,} of {counted(counts['recorded'].sum(), 'recorded trial')}"
-    summary += " are scored."
+    if len(fragile := claims["statement"][claims["rests_on_below_chance"]]):
+        warnings.append(
+            "Without the participants who have a stretch below chance, the evidence for these "
+            f"claims loses half its size, or its reliability: {' '.join(fragile)}"
+        )
+    recorded, cut = counted(counts["recorded"].sum(), "recorded trial"), counts["cut"].sum()
+    summary = f"Of {recorded}, {counts['scored'].sum():,} are scored"
+    summary += f", and {cut:,} came after the trial limit." if cut else "."
     accuracy = counts["accuracy"][counts["left_out"] == ""].dropna()
     if len(accuracy):
-        spread = f" on average, and runs from {accuracy.min():.0%} to {accuracy.max():.0%}"
-        summary += f" Accuracy is {accuracy.mean():.0%}{spread * (len(accuracy) > 1)}."
-    findings = [Finding(summary)]
+        low, high = f"{accuracy.min():.0%}", f"{accuracy.max():.0%}"
+        spread = f" on average, and runs from {low} to {high}" * (low != high)
+        summary += f" Accuracy is {accuracy.mean():.0%}{spread}."
+    checked = "The checks look for reversed codes, missed responses, side bias, guessing and "
+    checked += "stretches below chance. They cannot see a fault in how the data were recorded."
+    findings = [Finding(summary, checked)]
     if results.has("fits"):
         fits = results.fits
         unsettled = fits["model"][~fits["converged"]].value_counts(sort=False)
@@ -240,9 +247,6 @@ def trust(results: Results) -> Answer:
             warnings.append(f"{unsettled.sum()} of {total} did not converge: {which}.")
         else:
             findings.append(Finding(f"All {counted(len(fits), 'final fit')} ended as planned."))
-    checked = "The checks look for reversed codes, missed responses, side bias, guessing and "
-    checked += "stretches below chance. They cannot see a fault in how the data were recorded."
-    findings[0] = findings[0]._replace(note=checked)
     in_short = counted(len(warnings), "warning") if warnings else "No warnings"
     findings += [Finding(sentence, warning=True) for sentence in warnings]
     return Answer("Can the data be trusted?", in_short, findings, "data_quality")

@@ -71,7 +71,7 @@ def _exclusions(results: Results, cleaning: CleaningSettings) -> Iterator[str]:
     if cut := kept["cut"].sum():
         yield (
             f"Only each participant's first {cleaning.max_trials:,} trials were kept, which "
-            f"removed {cut:,}."
+            f"removed {counted(cut, 'trial')}."
         )
     unscored = {
         "invalid": "marked invalid",
@@ -111,6 +111,8 @@ def _tests(results: Results) -> Iterator[str]:
         terms = [
             "choice history",
             "a drifting side bias",
+            "lapses",
+            "saturation",
             *map(_literal, dataset.design.regressors),
         ]
         yield (
