@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -17,6 +16,7 @@ from evidence_learning.runtime.provenance.audit import audit, trace
 from evidence_learning.runtime.provenance.record import Provenance, digests
 
 pytestmark = pytest.mark.slow
+resource = pytest.importorskip("resource", reason="these faults need Unix's signals and limits")
 
 CONFIG = {"study": "s", "data": {"path": "t.csv"}, "models": ["d_gbml"], "fit": {"shard_size": 2}}
 
