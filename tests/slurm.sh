@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the quick study through a real one-node SLURM on loopback, and compares it with a local run.
 # Needs root, Debian's slurm-wlm and munge, and the project's environment: sudo tests/slurm.sh
+# Arguments go to both runs. For a short check: sudo tests/slurm.sh compare --config "models=[lr]"
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -88,9 +89,9 @@ grep rule_inner submitted.txt | grep -o -e '-p cards.* --gpus=1'
 echo "Only the fit job asked for a GPU."
 
 cd "$work/local"
-evidence-learning run "${study[@]}" &> run.log
+evidence-learning run "$@" "${study[@]}" &> run.log
 cd "$work/cluster"
-evidence-learning run "${study[@]}" --profile profiles/slurm "${often[@]}" &> run.log
+evidence-learning run "$@" "${study[@]}" --profile profiles/slurm "${often[@]}" &> run.log
 evidence-learning audit results/quick-simulated
 tables() { (cd "$1/results" && find . -name '*.csv' -o -name '*.parquet' | sort | xargs sha256sum); }
 diff <(tables "$work/local") <(tables "$work/cluster")
