@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 with job(snakemake):
     dataset = Dataset.load(snakemake.input.dataset)
     model, updates, by_group = "", None, None
-    timeless = why_timeless(dataset)
+    single = "It compares sample positions, and a trial has only one." * (dataset.samples == 1)
+    timeless = why_timeless(dataset) or single
     absent = timeless or NO_LEARNER
     for path in [] if timeless else snakemake.input.weights:
         model, trials = model_of(path), pd.read_parquet(snakemake.input.trials)

@@ -61,6 +61,9 @@ class Sheet:
     def label_positions(self, axes: Axes) -> None:
         """Label a horizontal axis of sample positions, or of cues."""
         names = self.cue_names
+        if not names and self.dataset.samples == 1:
+            axes.set_xticks([])
+            return
         axes.set_xlabel("Cue" if names else f"{self.sample} position")
         if names:
             crowded = sum(map(len, names.values())) > 16

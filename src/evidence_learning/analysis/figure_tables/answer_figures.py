@@ -115,6 +115,6 @@ def quality_figure(
     ]
     if own["accuracy"].isna().all():
         parts[0] = left_out("a", ABSENT["error"])
-    if not unscored.any() and counts["scored"].nunique() == 1:
-        parts[1] = left_out("b", "Everyone has the same number of trials, and all are scored.")
+    if not unscored.any():
+        parts[1] = left_out("b", "All trials are scored.")
     return figure_table(parts)
