@@ -2,10 +2,12 @@
 
 import io
 import re
+from base64 import b64decode
 
 import numpy as np
 import pandas as pd
 import pytest
+from fontTools.ttLib import TTFont
 from matplotlib.figure import Figure
 from pypdf import PdfReader
 from support import static_cohort
@@ -21,6 +23,7 @@ from evidence_learning.plots.style import use_style
 from evidence_learning.report.answers import answers
 from evidence_learning.report.charts import Chart, Line
 from evidence_learning.report.methods import methods
+from evidence_learning.report.other_scripts import with_any_script
 from evidence_learning.report.pictures import Picture
 from evidence_learning.report.references import REFERENCES
 from evidence_learning.report.results import Results
@@ -161,6 +164,16 @@ def test_labels_in_any_script_are_drawn(label):
     figure.text(0, 0.5, label)
     figure.savefig(file, format="pdf")  # a missing glyph warns, which fails the test
     assert label[0] in PdfReader(file).pages[0].extract_text()
+
+
+def test_a_page_carries_the_glyphs_of_its_labels_and_no_others():
+    plain = "<style></style>Müller Δ Форма"
+    assert with_any_script(plain) == plain
+    page = with_any_script(plain + " 对照 ผู้ مريض, 64%")
+    files = (io.BytesIO(b64decode(x)) for x in re.findall(r"base64,([^)]+)", page))
+    assert {chr(code) for file in files for code in TTFont(file).getBestCmap()} == set("对照ผู้")
+    assert len(page) < 50_000
+    assert "مريض&lrm;, 64%" in page
 
 
 def test_a_charts_line_passes_through_its_ticks():

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib import metadata
+from typing import Any
 
 from matplotlib.font_manager import findfont, fontManager, get_font
 
@@ -11,17 +12,27 @@ _NOTO_PACKAGES = ["manimgx-fonts", "noto-cjk-sans-jp-regular"]
 
 def font_settings(labels: str) -> dict[str, object]:
     """Matplotlib's settings for the fonts that this text needs. More would slow all drawing."""
-    missing = set(map(ord, labels)).difference(get_font(findfont(_USUAL)).get_charmap(), range(128))
-    needed = []
-    for path in _noto_files() if missing else []:
-        if not missing.isdisjoint(letters := get_font(path).get_charmap()):
-            missing.difference_update(letters)
-            needed.append(path)
+    needed = noto_fonts(labels)
     return {
         "font.family": [_USUAL, *map(_registered, needed)],
         # Type 42 keeps text editable in a PDF, but can hold only TrueType fonts.
         "pdf.fonttype": 42 if all(path.endswith(".ttf") for path in needed) else 3,
     }
+
+
+def noto_fonts(text: str) -> dict[str, set[int]]:
+    """The font files for the characters that the usual font lacks, each with those that it has."""
+    missing = set(map(ord, set(text))).difference(range(128), _characters(findfont(_USUAL)))
+    needed = {}
+    for path in _noto_files() if missing else []:
+        if found := missing.intersection(_characters(path)):
+            needed[path] = found
+            missing -= found
+    return needed
+
+
+def _characters(path: str) -> dict[int, Any]:
+    return get_font(path).get_charmap()
 
 
 @cache

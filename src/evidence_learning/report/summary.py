@@ -10,6 +10,7 @@ from evidence_learning.analysis.measures.comparison import distinct_fits
 from evidence_learning.analysis.measures.statistics import MIN_PARTICIPANTS
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.report.answers import answers
+from evidence_learning.report.other_scripts import with_any_script
 from evidence_learning.report.pictures import Picture
 from evidence_learning.report.results import Results
 from evidence_learning.storage import read_csv
@@ -31,7 +32,7 @@ def render_page(
     environment.filters["records"] = lambda table: table.to_dict("records")
     paths = [*results.files.get("figures", [])]
     paths += filter(None, [results.files.get("contrast_figure")])
-    return environment.get_template(f"{name}.html.jinja").render(
+    page = environment.get_template(f"{name}.html.jinja").render(
         study=study,
         results=results,
         dataset=results.dataset,
@@ -42,6 +43,7 @@ def render_page(
         min_participants=MIN_PARTICIPANTS,
         **content,
     )
+    return with_any_script(page)
 
 
 def _theory(results: Results) -> dict[str, Any]:

@@ -29,8 +29,12 @@ def comparison_figure(
     """Figure 2's table. `scores` has a row per participant and a column per model."""
     drawn = {"d_gbml", "n_gbml"} <= set(scores)
     parts = [] if drawn else [left_out("a", "D-GBML and N-GBML were not both fitted.")]
-    differences = scores.sub(scores.iloc[:, 0], axis=0)
-    for panel, table in (("b", scores), ("b difference", differences)):
+    tables = {"b": scores}
+    if scores.shape[1] > 1:
+        tables["b difference"] = scores.sub(scores.iloc[:, 0], axis=0)
+    else:
+        parts.append(left_out(["b difference"], "There is only one model."))
+    for panel, table in tables.items():
         for model, values in table.items():
             parts.append(points(panel, str(model), group_mean(values)))
             parts.append(pd.DataFrame({"panel": f"{panel} each", "series": model, "value": values}))
