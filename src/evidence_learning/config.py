@@ -21,7 +21,8 @@ from evidence_learning.models.registry import (
     model_settings,
     model_type,
 )
-from evidence_learning.recovery.settings import RecoverySettings
+from evidence_learning.models.rules import BUILT_IN, load_rule
+from evidence_learning.recovery.settings import PowerSettings, RecoverySettings
 from evidence_learning.runtime.cluster import ClusterSettings
 from evidence_learning.settings import Settings
 from evidence_learning.simulation.settings import CohortSettings
@@ -63,6 +64,9 @@ class Config(Settings, coerce_numbers_to_str=True):
     paper_first: bool | None = None
     """Whether the summary opens with the paper's claims, before its answers. `null` does so for
     simulated data, which are of the paper's task."""
+    rules: list[str] = Field(default=list(BUILT_IN))
+    """The learning rules to compare with no learning: built-in names, or `.py` files of your own.
+    `[]` leaves the question out."""
     data: DataSettings = DataSettings()
     design: Design = Design()
     simulation: CohortSettings = CohortSettings()
@@ -74,6 +78,7 @@ class Config(Settings, coerce_numbers_to_str=True):
     analysis: AnalysisSettings = AnalysisSettings()
     theory: TheorySettings = TheorySettings()
     recovery: RecoverySettings = RecoverySettings()
+    power: PowerSettings = PowerSettings()
 
     @field_validator("study", "variant")
     @classmethod
@@ -95,6 +100,8 @@ class Config(Settings, coerce_numbers_to_str=True):
             raise ValueError("models: list each model once.")
         for name in [*self.entries, *self.recovery.models, *self.recovery.parameters_only]:
             model_type(self.entry(name))
+        if len({load_rule(entry).name.casefold() for entry in self.rules}) < len(self.rules):
+            raise ValueError("rules: list each rule once.")
         for name, given in self.model_settings.items():
             model_settings(self.entry(name), given)
         return self

@@ -11,7 +11,8 @@ from evidence_learning.analysis.claims.effects import Claim, Units
 from evidence_learning.analysis.claims.families import MODELS, claims_on_learner, model_free_claims
 from evidence_learning.analysis.claims.learner import Learner
 from evidence_learning.analysis.claims.prediction import prediction_claims
-from evidence_learning.analysis.claims.tables import Verdicts
+from evidence_learning.analysis.claims.tables import Verdicts, feedback_verdict
+from evidence_learning.analysis.claims.verdicts import Families
 from evidence_learning.analysis.contrasts.table import Contrasts
 from evidence_learning.analysis.measures.below_chance import below_chance
 from evidence_learning.analysis.measures.comparison import comparison, participant_scores
@@ -24,6 +25,7 @@ from evidence_learning.data.source import DataSettings
 from evidence_learning.errors import InputError
 from evidence_learning.lineup import Lineup
 from evidence_learning.models.registry import model_type
+from evidence_learning.models.rules import load_rule
 from evidence_learning.simulation.cohort import simulated_recording
 
 if TYPE_CHECKING:
@@ -116,6 +118,20 @@ class Study:
         found = Contrasts(self.trials, self.dataset, parameters, by_level, pooled, self.config.seed)
         return self._labelled(found.table())
 
+    def rules(self) -> pd.DataFrame:
+        """`rules.csv`. It needs none of the models."""
+        from evidence_learning.analysis.rules.table import rules_table  # it loads numba
+
+        if not self.config.rules:
+            raise InputError("There is nothing to compare: `rules` is empty.")
+        rules = [load_rule(entry) for entry in self.config.rules]
+        return self._labelled(rules_table(self.trials, self.dataset, rules, self.feedback_verdict))
+
+    @cached_property
+    def feedback_verdict(self) -> str:
+        """The verdict on `error_driven_learning`."""
+        return feedback_verdict(self._model_free_claims, self.dataset.participants)
+
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table, saying whether its data are simulated."""
         return table.assign(simulated=self.dataset.simulated)
@@ -149,9 +165,13 @@ class Study:
         return below_chance(self.trials)
 
     @cached_property
+    def _model_free_claims(self) -> Families:
+        return model_free_claims(self.trials, self.dataset)
+
+    @cached_property
     def claims(self) -> Verdicts:
         """Every claim, ready to be judged for the group or for each participant."""
-        families = model_free_claims(self.trials, self.dataset)
+        families = dict(self._model_free_claims)
         if self.lineup.fitted:
             predictions = partial(self.table, name="predictions")
             families[MODELS] = [

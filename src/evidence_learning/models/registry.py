@@ -5,10 +5,7 @@ An entry is the name of a built-in model, or the path of a user's file, whose st
 
 import inspect
 import re
-import sys
-import traceback
 from importlib import import_module
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,6 +13,7 @@ from typing import Any
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.errors import InputError, suggest
 from evidence_learning.models.interface import Model, ModelSettings
+from evidence_learning.models.user_file import run_file
 
 _FOLDER = Path(__file__).parent / "builtin"
 # Names that columns and series beside the models already have.
@@ -65,7 +63,6 @@ def model_type(entry: str) -> type[Model]:
 
 
 def _load(path: Path) -> ModuleType:
-    """Run a user's file as it is now, so that an edit counts within a notebook session."""
     if not path.is_file():
         raise InputError(f"There is no model file {path.absolute()}.")
     if not re.fullmatch(r"\w+", path.stem) or path.stem.lower() in model_names() + _RESERVED:
@@ -73,18 +70,7 @@ def _load(path: Path) -> ModuleType:
             f"{path}: the file's name is the model's. Use letters, digits and _, and a name that "
             "no built-in model has."
         )
-    spec = spec_from_file_location(f"user_model_{path.stem}", path)
-    assert spec is not None
-    sys.modules[spec.name] = module = module_from_spec(spec)
-    try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except Exception as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.name == "<module>"
-        ]
-        place = f"{path}, line {lines[0]}" if lines else path
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
-    return module
+    return run_file(path)
 
 
 def model_settings(entry: str, given: dict[str, Any] | None) -> ModelSettings:

@@ -17,6 +17,18 @@ WALK, CERTAINTY = BY_TRIAL_ESTIMATES = ("walk", "certainty")
 """Values [row, trial, input] and [row, trial] that a fit adds. They are in no parameter table."""
 
 
+def course_basis(lengths: NDArray, cosines: int) -> NDArray:
+    """[trial, 1 + cosine], for participants with these numbers of trials.
+
+    The clock is the share of the whole cohort's trials that lie behind, so one long participant
+    does not take the others' cosines. It runs faster at first, when most change happens.
+    """
+    still_there = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
+    share = (np.cumsum(still_there) - still_there / 2) / lengths.sum()
+    order = np.arange(cosines + 1)
+    return np.cos(np.pi * np.outer(share + share**0.5, order) / 2) * np.where(order, 2**0.5, 1)
+
+
 @dataclass(frozen=True)
 class Wandering:
     """The inputs are the evidence, then the `sides`."""
@@ -45,15 +57,8 @@ class Wandering:
         return evidence + torch.einsum(rule, self.sides(batch), weights[..., samples:])
 
     def basis(self, lengths: NDArray) -> NDArray:
-        """[trial, 1 + cosine], for participants with these numbers of trials.
-
-        The clock is the share of the whole cohort's trials that lie behind, so one long participant
-        does not take the others' cosines. It runs faster at first, when most change happens.
-        """
-        still_there = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
-        share = (np.cumsum(still_there) - still_there / 2) / lengths.sum()
-        order = np.arange(self.cosines + 1)
-        return np.cos(np.pi * np.outer(share + share**0.5, order) / 2) * np.where(order, 2**0.5, 1)
+        """[trial, 1 + cosine], for participants with these numbers of trials."""
+        return course_basis(lengths, self.cosines)
 
     def course_parameters(self) -> dict[str, Parameter]:
         """Each has a first axis for the `basis`. The search gives them their prior."""

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evidence_learning.analysis.claims.effects import Effect, Units
+from evidence_learning.analysis.claims.families import CENTRAL
+from evidence_learning.analysis.claims.feedback import ERROR_DRIVEN
 from evidence_learning.analysis.claims.fragility import is_fragile
 from evidence_learning.analysis.claims.verdicts import (
     NOT_APPLICABLE,
@@ -107,6 +109,12 @@ class Verdicts:
             "rests_on_below_chance": is_fragile(claim, self._trusted[claim.unit]),
             "note": " ".join(filter(None, (reason, extent, claim.note))),
         }
+
+
+def feedback_verdict(families: Families, participants: list[str]) -> str:
+    """The group's verdict on `error_driven_learning`, as `claims.csv` gives it."""
+    central = Verdicts({CENTRAL: families[CENTRAL]}, participants, defaultdict(lambda: None))
+    return str(central.group().set_index("claim").at[ERROR_DRIVEN, "verdict"])
 
 
 def _numbers(effect: Effect) -> dict[str, object]:

@@ -1,0 +1,1 @@
+"""What the race between learning rules shows."""

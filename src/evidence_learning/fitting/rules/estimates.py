@@ -1,0 +1,102 @@
+"""A fitted rule's rates and memories, with intervals, and how much of the movement is learning."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import stdtrit
+
+from evidence_learning.compute.rule_filter import SESSION, TRIAL
+from evidence_learning.fitting.rules.entrant import Entrant
+from evidence_learning.fitting.rules.search import Fit, best, objective
+
+_NUDGE = 1e-4
+_MOST_STEPS, _TOLERANCE = 12, 0.03
+# Fits from two starts that end closer than this in every parameter of the rule are one optimum.
+_SAME_OPTIMUM = 0.3
+
+
+def intervals(entrant: Entrant, fits: list[Fit], *, is_group: bool) -> NDArray:
+    """[quantity, value, low and high], of the two rates, the logits of their decays, and the
+    signal's own parameters.
+
+    If another start found a separate optimum that the data cannot reject, the 95% interval
+    covers that one's too.
+    """
+    top = best(fits)
+    found, own_nats = _local_intervals(entrant, top, is_group)
+    for fit in fits:
+        if np.abs(fit.position - top.position)[entrant.blind :].max() < _SAME_OPTIMUM:
+            continue
+        learner, spans = entrant.learner(fit.position), entrant.cohort.spans.tolist()
+        worse = np.array([np.nansum(entrant.nats(learner, *span)) for span in spans]) - own_nats
+        error = worse.std(ddof=1) * len(worse) ** 0.5 if is_group else 0
+        if fit.loss - top.loss < max(2 * error, 3):
+            other = _local_intervals(entrant, fit, is_group)[0]
+            found[:, 1] = np.minimum(found[:, 1], other[:, 1])
+            found[:, 2] = np.maximum(found[:, 2], other[:, 2])
+    return found
+
+
+def _local_intervals(entrant: Entrant, fit: Fit, is_group: bool) -> tuple[NDArray, NDArray]:
+    """The intervals around one optimum, and each participant's nats there.
+
+    The error is the curvature's, or that from the spread between participants if it is larger.
+    """
+    spans, position, size = entrant.cohort.spans, fit.position, len(fit.position)
+    nats, slopes = zip(*(entrant.loss(position, span[None]) for span in spans), strict=True)
+    gradient = objective(entrant, spans, position)[1]
+
+    at_bound = np.minimum(position - entrant.lower, entrant.upper - position) < _NUDGE
+    # A memory means nothing at a rate of 0.
+    at_bound[entrant.blind + 2 :][:2] = at_bound[entrant.blind :][:2]
+
+    def solve(aim: NDArray, free: NDArray) -> NDArray:
+        """One row of the inverse curvature, which takes a few passes and not one per parameter."""
+
+        def times(direction: NDArray) -> NDArray:
+            step, moved = _NUDGE / (np.abs(direction).max() or 1), position.copy()
+            moved[free] += step * direction
+            return (objective(entrant, spans, moved)[1] - gradient)[free] / step
+
+        row, guess = np.zeros(size), fit.covariance[np.ix_(free, free)]
+        curvature = LinearOperator(guess.shape, times, dtype=float)
+        row[free] = cg(curvature, aim[free], rtol=_TOLERANCE, maxiter=_MOST_STEPS, M=guess)[0]
+        return row
+
+    own, each = slice(entrant.blind, None), np.eye(size)[entrant.blind :]
+    rows = np.array([solve(aim, ~at_bound | (aim > 0)) for aim in each])
+
+    def margins(aims: NDArray) -> NDArray:
+        """For quantities with these gradients in the rule's parameters."""
+        local = np.vecdot(aims, aims @ rows[:, own])
+        influence = np.array(slopes) @ (aims @ rows).T
+        between = influence.var(0, ddof=1) * len(spans) if is_group else 0
+        variance = np.where(local > 0, np.maximum(local, between), np.inf)
+        return stdtrit(len(spans) - 1 if is_group else 1e6, 0.975) * np.sqrt(variance)
+
+    value, margin = position[own], margins(np.eye(len(each)))
+    found = np.column_stack([value, value - margin, np.minimum(value + margin, entrant.upper[own])])
+    # A rate is as doubtful as its memory, by a factor. Its reach says whether it may be 0.
+    rates = entrant.rates(position)[0]
+    spread = margins(np.transpose([entrant.rates(position + _NUDGE * x)[0] - rates for x in each]))
+    for place, (rate, doubt) in enumerate(zip(rates, spread / _NUDGE, strict=True)):
+        if found[place, 1] > 0:
+            found[place] = rate * np.exp(np.array([0, -1, 1]) * min(doubt / rate, 50))
+        else:
+            found[place] = rate, 0, rate + doubt
+    return found, np.array(nats)
+
+
+def learning_share(entrant: Entrant, position: NDArray) -> float:
+    """The rule's part of the weights' squared movement from trial to trial.
+
+    The rest is the walk's. The shared course is neither learning by this rule nor noise.
+    """
+    learner, weights = entrant.learner(position), entrant.weights
+    learned = sum(
+        (np.diff(entrant.follow(learner, *span).learned[:, weights], axis=0) ** 2).sum()
+        for span in entrant.cohort.spans.tolist()
+    )
+    kinds = entrant.cohort.trials.kinds
+    noise = sum((kinds == x).sum() * learner.steps[x, weights].sum() for x in (TRIAL, SESSION))
+    return float(learned / (learned + noise))

@@ -1,0 +1,94 @@
+"""Fair scores: a choice is predicted from earlier trials, with parameters fitted elsewhere.
+
+What a group shares is fitted on other participants. With too few for that, it is fitted on earlier
+trials, and there is no shared course, since earlier trials cannot foretell one.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evidence_learning.fitting.rules.cohort import Cohort
+from evidence_learning.fitting.rules.entrant import Entrant
+from evidence_learning.fitting.rules.search import Fit, best, fit_blind, fit_rule, search
+from evidence_learning.models.rules import NONE, Rule
+from evidence_learning.models.wandering import course_basis
+
+_LEAST_GROUP = 5
+_COSINES = 5
+_MOST_FOLDS = 5
+# A rule fitted to few trials can run away on many, so each fit looks only a quarter further.
+_KNOWN_SHARES = 0.8 ** np.arange(7, -1, -1)
+# About a hundred shared parameters gain little from more training trials than these.
+_ENOUGH_TRIALS, _ENOUGH_PARTICIPANTS = 15_000, 20
+
+
+class Race:
+    """No learning and each rule, on one cohort."""
+
+    def __init__(self, cohort: Cohort, rules: list[Rule]) -> None:
+        self.cohort, self.is_group = cohort, len(cohort.spans) >= _LEAST_GROUP
+        basis = course_basis(cohort.spans[:, 1], _COSINES * self.is_group)
+        self.entrants = {NONE: Entrant(cohort, basis, None)}
+        self.entrants |= {rule.name: Entrant(cohort, basis, rule) for rule in rules}
+
+    @cached_property
+    def scores(self) -> dict[str, NDArray]:
+        """Each entrant's nats on each row of the cohort. NaN where a choice is not predicted."""
+        scores = {name: np.full(len(self.cohort.trials.choice), np.nan) for name in self.entrants}
+        for training, tested, skipped in self._folds():
+            self._last_fold = self._fit(training)
+            for name, fits in self._last_fold.items():
+                entrant = self.entrants[name]
+                learner = entrant.learner(best(fits).position)
+                for (first, count), skip in zip(tested.tolist(), skipped, strict=True):
+                    nats = entrant.nats(learner, first, count)
+                    scores[name][first + skip : first + count] = nats[skip:]
+        return scores
+
+    @cached_property
+    def fits(self) -> dict[str, list[Fit]]:
+        """Fitted to every choice, from each start. They score nothing, so a fold may start them."""
+        spans = self.cohort.spans
+        starts = vars(self).get("_last_fold")
+        if starts is None:
+            return self._fit(spans)
+        share = [training for training, *_ in self._folds()][-1][:, 1].sum() / spans[:, 1].sum()
+        return {
+            name: [
+                search(self.entrants[name], spans, Fit(fit.position, fit.covariance * share))
+                for fit in fits
+            ]
+            for name, fits in starts.items()
+        }
+
+    def _fit(self, spans: NDArray) -> dict[str, list[Fit]]:
+        blind = fit_blind(self.entrants[NONE], spans)
+        return {
+            name: fit_rule(entrant, spans, blind) if entrant.rule else [blind]
+            for name, entrant in self.entrants.items()
+        }
+
+    def _folds(self) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
+        """The spans to fit, the spans to follow, and how many trials of each go unscored."""
+        spans = self.cohort.spans
+        firsts, counts = spans.T
+        if not self.is_group:
+            for shares in pairwise(_KNOWN_SHARES):
+                known, ends = ((counts * share).round().astype(int) for share in shares)
+                yield np.column_stack([firsts, known]), np.column_stack([firsts, ends]), known
+            return
+        enough = max(_ENOUGH_PARTICIPANTS, _ENOUGH_TRIALS / counts.mean())
+        folds = next(
+            (n for n in range(2, _MOST_FOLDS) if len(spans) * (1 - 1 / n) >= enough), _MOST_FOLDS
+        )
+        # Taking turns spreads each of a study's groups over the folds.
+        turns = np.arange(len(spans)) % folds
+        for fold in range(folds):
+            others, tested = spans[turns != fold], spans[turns == fold]
+            most = min(len(others), int(2 * enough))
+            spread = np.linspace(0, len(others) - 1, most).astype(int)
+            yield others[spread], tested, np.zeros(len(tested), int)
