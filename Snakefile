@@ -21,6 +21,7 @@ include: "workflow/rules/figures.smk"
 include: "workflow/rules/claims.smk"
 include: "workflow/rules/contrasts.smk"
 include: "workflow/rules/trajectories.smk"
+include: "workflow/rules/rules.smk"
 include: "workflow/rules/theory.smk"
 include: "workflow/rules/recovery.smk"
 include: "workflow/rules/summary.smk"
@@ -32,6 +33,7 @@ rule all:
         rules.summary.output
         if CONFIG.models
         else [*rules.claims.output, *rules.verdicts_page.output],
+        rule_files().values() if CONFIG.models else [],
         contrast_files(RESULTS).values(),
 
 
@@ -48,12 +50,23 @@ rule compare:
 rule figures:
     input:
         figure_files("pdf"),
+        rule_files().values(),
         contrast_files(RESULTS).values(),
 
 
 rule trajectories:
     input:
         rules.draw_trajectories.output,
+
+
+rule rules:
+    input:
+        RESULTS / "figures" / "rules.pdf",
+
+
+rule power:
+    input:
+        RESULTS / "figures" / "power.pdf",
 
 
 rule theory:

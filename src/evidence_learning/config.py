@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
+from evidence_learning.analysis.rules.settings import PowerSettings
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.config_files import read_layers
 from evidence_learning.data.dataset import Dataset
@@ -22,7 +23,7 @@ from evidence_learning.models.registry import (
     model_type,
 )
 from evidence_learning.models.rules import BUILT_IN, load_rule
-from evidence_learning.recovery.settings import PowerSettings, RecoverySettings
+from evidence_learning.recovery.settings import RecoverySettings
 from evidence_learning.runtime.cluster import ClusterSettings
 from evidence_learning.settings import Settings
 from evidence_learning.simulation.settings import CohortSettings

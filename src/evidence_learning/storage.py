@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 _FORMULA_SIGN = r"[=+\-@\t\r]"
 _TEXT_COLUMNS = [
     *("participant", "note", "panel", "series", "measure", "model", "reference"),
-    *("factor", "contrast", "quantity", "held_equal"),
+    *("factor", "contrast", "quantity", "held_equal", "rule", "fitted"),
 ]
 
 

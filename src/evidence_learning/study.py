@@ -25,7 +25,7 @@ from evidence_learning.data.source import DataSettings
 from evidence_learning.errors import InputError
 from evidence_learning.lineup import Lineup
 from evidence_learning.models.registry import model_type
-from evidence_learning.models.rules import load_rule
+from evidence_learning.models.rules import NONE, Rule, load_rule
 from evidence_learning.simulation.cohort import simulated_recording
 
 if TYPE_CHECKING:
@@ -122,10 +122,23 @@ class Study:
         """`rules.csv`. It needs none of the models."""
         from evidence_learning.analysis.rules.table import rules_table  # it loads numba
 
-        if not self.config.rules:
-            raise InputError("There is nothing to compare: `rules` is empty.")
-        rules = [load_rule(entry) for entry in self.config.rules]
-        return self._labelled(rules_table(self.trials, self.dataset, rules, self.feedback_verdict))
+        table = rules_table(self.trials, self.dataset, self._rules, self.feedback_verdict)
+        return self._labelled(table)
+
+    def power(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """`power.csv` and `rule_confusion.csv`. Both come from simulations, and take minutes."""
+        from evidence_learning.analysis.rules import power  # it loads numba
+
+        config, names = self.config, [NONE, *(rule.name for rule in self._rules)]
+        planner = power.Planner(self.trials, self.dataset, self._rules, config.power, config.seed)
+        return (
+            power.power_table(pd.concat(map(planner.verdicts, names))).assign(simulated=True),
+            power.confusion_table(pd.concat(map(planner.races, names))).assign(simulated=True),
+        )
+
+    @property
+    def _rules(self) -> list[Rule]:
+        return [load_rule(entry) for entry in self.config.rules]
 
     @cached_property
     def feedback_verdict(self) -> str:

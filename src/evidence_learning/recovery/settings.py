@@ -1,8 +1,8 @@
-"""Sizes of the `recovery` and `power` targets."""
+"""Sizes of the `recovery` target."""
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, PositiveInt
 
 from evidence_learning.settings import Settings
 
@@ -35,18 +35,3 @@ class RecoverySettings(Settings):
     """Slower models, for which only the parameters are recovered."""
     cohorts_per_job: PositiveInt = 10
     """Cohorts in one job."""
-
-
-class PowerSettings(Settings):
-    """The studies that the `power` target simulates on your own stimuli and feedback."""
-
-    participants: list[Participants] | None = Field(default=None, min_length=1)
-    """Numbers of participants. `null` takes half, once and twice your own, from 5 to 100."""
-    trials: list[Trials] | None = Field(default=None, min_length=1)
-    """Numbers of trials for each. `null` takes half, once and twice the median participant's."""
-    random_feedback: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[0.1, 0.25])
-    """Shares of the trials on which feedback points to a side drawn at random."""
-    cohorts: PositiveInt = 40
-    """Simulated studies of each rule, for the power."""
-    confusion_cohorts: NonNegativeInt = 10
-    """How many of them, at your own size, also race the rules against each other."""

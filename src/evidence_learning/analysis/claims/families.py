@@ -28,6 +28,15 @@ CENTRAL, BEHAVIOUR, MODELS = "central", "behaviour", "models"
 _COMMON = 0.25
 
 
+def central_claims(participants: Participants, dataset: Dataset) -> list[Claim]:
+    """Feedback moves the weights, the weights change, and sensitivity rises."""
+    return [
+        error_driven_learning(participants, dataset),
+        weights_change(participants.courses),
+        sensitivity_rises(participants.courses),
+    ]
+
+
 def model_free_claims(trials: pd.DataFrame, dataset: Dataset) -> Families:
     """The three central claims, and the paper's claims about behaviour."""
     participants = Participants.measure(trials, dataset)
@@ -35,11 +44,7 @@ def model_free_claims(trials: pd.DataFrame, dataset: Dataset) -> Families:
     common = (~pd.isna(evidence_matrix(trials, dataset.timing.align))).mean(0) >= _COMMON
     kernels = {label: course.kernel for label, course in courses.items()}
     return {
-        CENTRAL: [
-            error_driven_learning(participants, dataset),
-            weights_change(courses),
-            sensitivity_rises(courses),
-        ],
+        CENTRAL: central_claims(participants, dataset),
         BEHAVIOUR: [
             *behaviour_claims(trials),
             *kernel_claims(kernels, common, dataset.evidence_rms, why_timeless(dataset)),

@@ -1,5 +1,6 @@
 """What is measured in each participant without a fitted model."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -29,3 +30,8 @@ class Participants:
                 if dataset.feedback and (traces := feedback_traces(observer)):
                     found.traces[label], found.strict_traces[label] = traces
         return found
+
+    def only(self, labels: Iterable[str]) -> Self:
+        """The measures of these participants."""
+        wanted, each = set(labels), (self.courses, self.traces, self.strict_traces)
+        return type(self)(*({x: found[x] for x in found if x in wanted} for found in each))

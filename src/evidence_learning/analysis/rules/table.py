@@ -10,6 +10,7 @@ from evidence_learning.analysis.claims.effects import ALPHA, RISES, Effect, Mean
 from evidence_learning.analysis.claims.verdicts import NOT_APPLICABLE
 from evidence_learning.analysis.rules.verdict import SMALLEST_GAIN, rule_verdict
 from evidence_learning.data.dataset import Dataset
+from evidence_learning.errors import InputError
 from evidence_learning.fitting.rules.cohort import Cohort
 from evidence_learning.fitting.rules.estimates import intervals, learning_share
 from evidence_learning.fitting.rules.race import Race
@@ -30,6 +31,8 @@ def rules_table(
     trials: pd.DataFrame, dataset: Dataset, rules: list[Rule], feedback_verdict: str
 ) -> pd.DataFrame:
     """A row for no learning and for each rule, given the verdict on `error_driven_learning`."""
+    if not rules:
+        raise InputError("There is nothing to compare: `rules` is empty.")
     cohort = Cohort.of(trials, dataset)
     why_not = {x.name: "No trial has feedback." for x in rules if x.uses_feedback > dataset.feedback}
     if cohort.trials.scored.sum() < _LEAST_SCORED:
@@ -66,7 +69,7 @@ def _raced(race: Race, feedback_verdict: str) -> dict[str, dict[str, Any]]:
         gain = _gain(race, name, NONE)
         row = {"gain": gain.statistic, "low": gain.low, "high": gain.high, "p": gain.p, "n": gain.n}
         row |= {"best": among_best[name], "behind_top": _gain(race, top, name).statistic}
-        row["converged"] = best(race.fits[name]).converged
+        row["converged"] = best(race.fit(name)).converged
         if entrant.rule:
             row |= _fitted(race, name)
             beaten_by = "" if among_best[name] else top
@@ -94,7 +97,7 @@ def _gain(race: Race, entrant: str, over: str) -> Effect:
 
 
 def _fitted(race: Race, name: str) -> dict[str, float]:
-    entrant, fits = race.entrants[name], race.fits[name]
+    entrant, fits = race.entrants[name], race.fit(name)
     assert entrant.rule
     rate, bias_rate, decay, bias_decay, *own = intervals(entrant, fits, is_group=race.is_group)
     longest = race.cohort.spans[:, 1].max()

@@ -7,12 +7,10 @@ from scipy.special import stdtrit
 
 from evidence_learning.compute.rule_filter import SESSION, TRIAL
 from evidence_learning.fitting.rules.entrant import Entrant
-from evidence_learning.fitting.rules.search import Fit, best, objective
+from evidence_learning.fitting.rules.search import Fit, best, has_joined, objective
 
-_NUDGE = 1e-4
+_NUDGE, _MOST_LOG_FACTOR = 1e-4, 20
 _MOST_STEPS, _TOLERANCE = 12, 0.03
-# Fits from two starts that end closer than this in every parameter of the rule are one optimum.
-_SAME_OPTIMUM = 0.3
 
 
 def intervals(entrant: Entrant, fits: list[Fit], *, is_group: bool) -> NDArray:
@@ -25,7 +23,7 @@ def intervals(entrant: Entrant, fits: list[Fit], *, is_group: bool) -> NDArray:
     top = best(fits)
     found, own_nats = _local_intervals(entrant, top, is_group)
     for fit in fits:
-        if np.abs(fit.position - top.position)[entrant.blind :].max() < _SAME_OPTIMUM:
+        if has_joined(entrant, fit.position, top):
             continue
         learner, spans = entrant.learner(fit.position), entrant.cohort.spans.tolist()
         worse = np.array([np.nansum(entrant.nats(learner, *span)) for span in spans]) - own_nats
@@ -63,27 +61,27 @@ def _local_intervals(entrant: Entrant, fit: Fit, is_group: bool) -> tuple[NDArra
         row[free] = cg(curvature, aim[free], rtol=_TOLERANCE, maxiter=_MOST_STEPS, M=guess)[0]
         return row
 
-    own, each = slice(entrant.blind, None), np.eye(size)[entrant.blind :]
-    rows = np.array([solve(aim, ~at_bound | (aim > 0)) for aim in each])
-
-    def margins(aims: NDArray) -> NDArray:
-        """For quantities with these gradients in the rule's parameters."""
-        local = np.vecdot(aims, aims @ rows[:, own])
-        influence = np.array(slopes) @ (aims @ rows).T
-        between = influence.var(0, ddof=1) * len(spans) if is_group else 0
+    def margins(aims: NDArray, rows: NDArray) -> NDArray:
+        """For quantities with these gradients, given the inverse curvature times them."""
+        local = np.vecdot(aims, rows)
+        between = (np.array(slopes) @ rows.T).var(0, ddof=1) * len(spans) if is_group else 0
         variance = np.where(local > 0, np.maximum(local, between), np.inf)
         return stdtrit(len(spans) - 1 if is_group else 1e6, 0.975) * np.sqrt(variance)
 
-    value, margin = position[own], margins(np.eye(len(each)))
-    found = np.column_stack([value, value - margin, np.minimum(value + margin, entrant.upper[own])])
-    # A rate is as doubtful as its memory, by a factor. Its reach says whether it may be 0.
+    each = np.eye(size)[entrant.blind :]
+    rows = np.array([solve(aim, ~at_bound | (aim > 0)) for aim in each])
+    value, margin = each @ position, margins(each, rows)
+    highest = np.minimum(value + margin, entrant.upper[entrant.blind :])
+    found = np.column_stack([value, value - margin, highest])
     rates = entrant.rates(position)[0]
-    spread = margins(np.transpose([entrant.rates(position + _NUDGE * x)[0] - rates for x in each]))
-    for place, (rate, doubt) in enumerate(zip(rates, spread / _NUDGE, strict=True)):
-        if found[place, 1] > 0:
-            found[place] = rate * np.exp(np.array([0, -1, 1]) * min(doubt / rate, 50))
-        else:
-            found[place] = rate, 0, rate + doubt
+    aims = np.transpose([entrant.rates(position + _NUDGE * x)[0] - rates for x in each]) / _NUDGE
+    # Whether a rate may be 0 is asked at its own memory. How large it is depends on the memory.
+    fixed = at_bound | (each[2:4].sum(0) > 0)
+    alone = np.array([solve(aim, ~fixed | (aim > 0)) for aim in each[:2]])
+    positive = value[:2] > margins(each[:2], alone)
+    for n, (rate, doubt) in enumerate(zip(rates, margins(aims @ each, aims @ rows), strict=True)):
+        factor = np.exp(min(doubt / rate, _MOST_LOG_FACTOR)) if positive[n] else np.nan
+        found[n] = (rate, rate / factor, rate * factor) if positive[n] else (rate, 0, rate + doubt)
     return found, np.array(nats)
 
 

@@ -19,6 +19,8 @@ from evidence_learning.models.wandering import course_basis
 
 _LEAST_GROUP = 5
 _COSINES = 5
+# In nats. Intervals come from the curvature, which means little short of the optimum.
+_FINAL_TOLERANCE = 0.002
 _MOST_FOLDS = 5
 # A rule fitted to few trials can run away on many, so each fit looks only a quarter further.
 _KNOWN_SHARES = 0.8 ** np.arange(7, -1, -1)
@@ -34,43 +36,40 @@ class Race:
         basis = course_basis(cohort.spans[:, 1], _COSINES * self.is_group)
         self.entrants = {NONE: Entrant(cohort, basis, None)}
         self.entrants |= {rule.name: Entrant(cohort, basis, rule) for rule in rules}
+        self._fitted: dict[tuple[str, bytes], list[Fit]] = {}
+        self._final: dict[str, list[Fit]] = {}
 
     @cached_property
     def scores(self) -> dict[str, NDArray]:
         """Each entrant's nats on each row of the cohort. NaN where a choice is not predicted."""
         scores = {name: np.full(len(self.cohort.trials.choice), np.nan) for name in self.entrants}
         for training, tested, skipped in self._folds():
-            self._last_fold = self._fit(training)
-            for name, fits in self._last_fold.items():
-                entrant = self.entrants[name]
-                learner = entrant.learner(best(fits).position)
+            for name, entrant in self.entrants.items():
+                learner = entrant.learner(best(self._fit(name, training)).position)
                 for (first, count), skip in zip(tested.tolist(), skipped, strict=True):
                     nats = entrant.nats(learner, first, count)
                     scores[name][first + skip : first + count] = nats[skip:]
         return scores
 
-    @cached_property
-    def fits(self) -> dict[str, list[Fit]]:
-        """Fitted to every choice, from each start. They score nothing, so a fold may start them."""
-        spans = self.cohort.spans
-        starts = vars(self).get("_last_fold")
-        if starts is None:
-            return self._fit(spans)
-        share = [training for training, *_ in self._folds()][-1][:, 1].sum() / spans[:, 1].sum()
-        return {
-            name: [
-                search(self.entrants[name], spans, Fit(fit.position, fit.covariance * share))
-                for fit in fits
-            ]
-            for name, fits in starts.items()
-        }
+    def fit(self, name: str) -> list[Fit]:
+        """One entrant's fits to every choice, from each start. They score nothing."""
+        if name not in self._final:
+            spans = self.cohort.spans
+            training = next(self._folds())[0] if self.is_group else spans
+            share, fits = training[:, 1].sum() / spans[:, 1].sum(), self._final.setdefault(name, [])
+            for each in sorted(self._fit(name, training), key=lambda fit: fit.loss):
+                start = Fit(each.position, each.covariance * share)
+                fits.append(search(self.entrants[name], spans, start, fits, _FINAL_TOLERANCE))
+        return self._final[name]
 
-    def _fit(self, spans: NDArray) -> dict[str, list[Fit]]:
-        blind = fit_blind(self.entrants[NONE], spans)
-        return {
-            name: fit_rule(entrant, spans, blind) if entrant.rule else [blind]
-            for name, entrant in self.entrants.items()
-        }
+    def _fit(self, name: str, spans: NDArray) -> list[Fit]:
+        if (key := (name, spans.tobytes())) not in self._fitted:
+            entrant = self.entrants[name]
+            if entrant.rule:
+                self._fitted[key] = fit_rule(entrant, spans, self._fit(NONE, spans)[0])
+            else:
+                self._fitted[key] = [fit_blind(entrant, spans)]
+        return self._fitted[key]
 
     def _folds(self) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
         """The spans to fit, the spans to follow, and how many trials of each go unscored."""

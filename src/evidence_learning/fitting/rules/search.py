@@ -16,7 +16,7 @@ from evidence_learning.fitting.rules.entrant import Entrant
 _TOLERANCE, _NEARLY = 0.02, 0.5
 _MOST_STEPS, _LONGEST_STEP = 200, 2.0
 # A short memory and a long one are often separate optima, so a search starts from each.
-_FIRST_MEMORIES, _FIRST_BIAS_MEMORY = (4, 200), 100
+_FIRST_MEMORIES, _FIRST_BIAS_MEMORY = (200, 4), 100
 
 
 class Fit(NamedTuple):
@@ -40,13 +40,14 @@ def fit_rule(entrant: Entrant, spans: NDArray, blind: Fit) -> list[Fit]:
     # Each choice tells a little about a reach, and about the rest only once there is one.
     variances = np.full(len(own), 0.3)
     variances[:2] = 100 / spans[:, 1].sum() / np.array([entrant.cohort.trials.samples, 1])
-    covariance, fits = block_diag(blind.covariance, np.diag(variances)), []
+    covariance = block_diag(blind.covariance, np.diag(variances))
+    fits: list[Fit] = []
     for memory in _FIRST_MEMORIES:
         own[:2] = np.sqrt(variances[:2])  # at a reach of 0, a memory has no gradient
         own[2:4] = logit(1 / memory), logit(1 / _FIRST_BIAS_MEMORY)
         start = entrant.start(np.append(blind.position, own), 0.2)
-        fits.append(search(entrant, spans, Fit(start, covariance)))
-    return fits
+        fits.append(search(entrant, spans, Fit(start, covariance), fits))
+    return list({id(fit): fit for fit in fits}.values())
 
 
 def best(fits: Iterable[Fit]) -> Fit:
@@ -61,15 +62,32 @@ def objective(entrant: Entrant, spans: NDArray, position: NDArray) -> tuple[floa
     return nats + distance @ distance / 2, gradient + distance / entrant.sd
 
 
-def search(entrant: Entrant, spans: NDArray, start: Fit) -> Fit:
-    """BFGS, which unlike SciPy's stops at an expected gain in nats."""
+def has_joined(entrant: Entrant, position: NDArray, known: Fit) -> bool:
+    """Whether a rule's position has about the reach and memory of the weights of a known fit."""
+    (reach, decay), (known_reach, known_decay) = (
+        x[entrant.blind :][[0, 2]] for x in (position, known.position)
+    )
+    return bool(abs(reach - known_reach) <= 0.2 * known_reach and abs(decay - known_decay) < 0.3)
+
+
+def search(
+    entrant: Entrant,
+    spans: NDArray,
+    start: Fit,
+    known: Iterable[Fit] = (),
+    tolerance: float = _TOLERANCE,
+) -> Fit:
+    """BFGS, which unlike SciPy's stops at an expected gain in nats, or on joining a known fit."""
     position, covariance = start.position, start.covariance
     loss, gradient = objective(entrant, spans, position)
     small = 0
     for _ in range(_MOST_STEPS):
+        for fit in known:
+            if loss > fit.loss and has_joined(entrant, position, fit):
+                return fit
         step = _bounded_step(entrant, position, gradient, covariance)
         expected = -step @ gradient / 2
-        small = (small + 1) * (expected < _TOLERANCE)
+        small = (small + 1) * (expected < tolerance)
         if small == 2 or expected <= 0:
             break
         step /= max(1, np.abs(step).max() / _LONGEST_STEP)
