@@ -12,10 +12,10 @@ from evidence_learning.storage import write_csv
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake) as work:
+with job(snakemake):
     power = power_table(pd.concat(map(pd.read_parquet, snakemake.input.verdicts)))
     confusion = confusion_table(pd.concat(map(pd.read_parquet, snakemake.input.races)))
     write_csv(power, snakemake.output.power, simulated=True)
     write_csv(confusion, snakemake.output.confusion, simulated=True)
-    figure = power_figure(power, confusion, usual_design(work.trials))
+    figure = power_figure(power, confusion, usual_design(pd.read_parquet(snakemake.input.trials)))
     write_csv(figure, snakemake.output.figure, simulated=True)

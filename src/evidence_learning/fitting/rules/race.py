@@ -36,6 +36,7 @@ class Race:
         basis = course_basis(cohort.spans[:, 1], _COSINES * self.is_group)
         self.entrants = {NONE: Entrant(cohort, basis, None)}
         self.entrants |= {rule.name: Entrant(cohort, basis, rule) for rule in rules}
+        self._enough = max(_ENOUGH_PARTICIPANTS, _ENOUGH_TRIALS / cohort.spans[:, 1].mean())
         self._fitted: dict[tuple[str, bytes], list[Fit]] = {}
         self._final: dict[str, list[Fit]] = {}
 
@@ -55,7 +56,7 @@ class Race:
         """One entrant's fits to every choice, from each start. They score nothing."""
         if name not in self._final:
             spans = self.cohort.spans
-            training = next(self._folds())[0] if self.is_group else spans
+            training = self._thinned(spans)
             share, fits = training[:, 1].sum() / spans[:, 1].sum(), self._final.setdefault(name, [])
             for each in sorted(self._fit(name, training), key=lambda fit: fit.loss):
                 start = Fit(each.position, each.covariance * share)
@@ -80,14 +81,15 @@ class Race:
                 known, ends = ((counts * share).round().astype(int) for share in shares)
                 yield np.column_stack([firsts, known]), np.column_stack([firsts, ends]), known
             return
-        enough = max(_ENOUGH_PARTICIPANTS, _ENOUGH_TRIALS / counts.mean())
         folds = next(
-            (n for n in range(2, _MOST_FOLDS) if len(spans) * (1 - 1 / n) >= enough), _MOST_FOLDS
+            (n for n in range(2, _MOST_FOLDS) if len(spans) * (1 - 1 / n) >= self._enough), _MOST_FOLDS
         )
         # Taking turns spreads each of a study's groups over the folds.
         turns = np.arange(len(spans)) % folds
         for fold in range(folds):
-            others, tested = spans[turns != fold], spans[turns == fold]
-            most = min(len(others), int(2 * enough))
-            spread = np.linspace(0, len(others) - 1, most).astype(int)
-            yield others[spread], tested, np.zeros(len(tested), int)
+            tested = spans[turns == fold]
+            yield self._thinned(spans[turns != fold]), tested, np.zeros(len(tested), int)
+
+    def _thinned(self, spans: NDArray) -> NDArray:
+        most = min(len(spans), int(2 * self._enough))
+        return spans[np.linspace(0, len(spans) - 1, most).round().astype(int)]
