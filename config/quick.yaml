@@ -4,6 +4,7 @@ study: quick-simulated
 simulation:
   participants: 12
   trials: 400
+rules: [delta, error_only, hebbian]
 fit:
   shard_size: 6
   pooled_fits_per_job: 10
@@ -35,5 +36,11 @@ recovery:
   power_cohorts: 1
   models: [lr, lr_history]
   parameters_only: []
+power:
+  participants: [6]
+  trials: [200]
+  random_feedback: [0.25]
+  cohorts: 2
+  confusion_cohorts: 0
 design:
   evidence: samples

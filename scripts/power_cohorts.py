@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 with job(snakemake) as work:
     trials, dataset = pd.read_parquet(snakemake.input.trials), Dataset.load(snakemake.input.dataset)
     settings, rules = PowerSettings.parse(work.settings["power"]), work.settings["rules"]
-    planner = Planner(
-        trials, dataset, list(map(load_rule, rules)), settings, work.settings["seed"]
-    )
+    planner = Planner(trials, dataset, list(map(load_rule, rules)), settings, work.settings["seed"])
     rule = snakemake.wildcards.teaching
     write_parquet([planner.verdicts(rule)], snakemake.output.verdicts, simulated=True)
     write_parquet([planner.races(rule)], snakemake.output.races, simulated=True)

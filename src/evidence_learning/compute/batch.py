@@ -152,6 +152,14 @@ class Batch:
         """[row, trial]: +1 for right, -1 for left, and 0 for a missing or held-out choice."""
         return self._take("response") * self._in_visible_folds
 
+    @property
+    def experienced(self) -> Tensor:
+        """`response`, with the held-out choices too: what a learner would have learned from.
+
+        They are never scored in a fit, and a trial's log-odds may use only the earlier ones.
+        """
+        return self._take("response")
+
     def scored_response(self, dtype: torch.dtype) -> Tensor:
         """The same, and also 0 for a choice that is not scored."""
         return self._take("scored_response", dtype) * self._in_visible_folds

@@ -21,7 +21,7 @@ from evidence_learning.models.interface import Model, Values
 _LOG_ODDS = ["logits", "search_logits", "rough_logits"]
 _DATA = [
     *("evidence", "present", "sample_count", "mean_evidence", "duration", "target", "response"),
-    *("regressors", "trial_in_session", "before_break"),
+    *("experienced", "regressors", "trial_in_session", "before_break"),
 ]
 _TRIALS_CHECKED = 40
 # A sum over earlier trials may be computed in a way whose rounding depends on later ones.
@@ -105,7 +105,7 @@ def _refuse_leak(
             raise InputError(
                 f"Model '{model.name}' sees choices that it should predict: changing the choices "
                 f"from trial {trial + 1} on changed its `{method}` on trial {int(leaks[0]) + 1}. "
-                "A trial's log-odds may use batch.response of earlier trials only."
+                "A trial's log-odds may use the choices of earlier trials only."
             )
 
 

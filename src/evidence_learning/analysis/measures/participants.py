@@ -33,5 +33,9 @@ class Participants:
 
     def only(self, labels: Iterable[str]) -> Self:
         """The measures of these participants."""
-        wanted, each = set(labels), (self.courses, self.traces, self.strict_traces)
-        return type(self)(*({x: found[x] for x in found if x in wanted} for found in each))
+        wanted = set(labels)
+
+        def kept(found: dict) -> dict:
+            return {label: each for label, each in found.items() if label in wanted}
+
+        return type(self)(kept(self.courses), kept(self.traces), kept(self.strict_traces))

@@ -49,7 +49,9 @@ class Planner:
         settings, own = self.settings, self._length
         lengths = sorted({*(settings.trials or [own // 2, 2 * own]), own})
         usual = min(len(self.dataset.participants), _MOST_PARTICIPANTS)
-        around = (int(np.clip(usual * x, MIN_PARTICIPANTS, _MOST_PARTICIPANTS)) for x in (0.5, 1, 2))
+        around = (
+            int(np.clip(usual * x, MIN_PARTICIPANTS, _MOST_PARTICIPANTS)) for x in (0.5, 1, 2)
+        )
         sizes = sorted({*(settings.participants or around)})
         designs = [*product(lengths, [0.0]), *product([own], sorted({*settings.random_feedback}))]
         rows = [

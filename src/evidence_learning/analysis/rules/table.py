@@ -34,12 +34,15 @@ def rules_table(
     if not rules:
         raise InputError("There is nothing to compare: `rules` is empty.")
     cohort = Cohort.of(trials, dataset)
-    why_not = {x.name: "No trial has feedback." for x in rules if x.uses_feedback > dataset.feedback}
+    why_not = {
+        x.name: "No trial has feedback." for x in rules if x.uses_feedback > dataset.feedback
+    }
     if cohort.trials.scored.sum() < _LEAST_SCORED:
         too_few = f"This needs at least {_LEAST_SCORED} scored choices."
         why_not = dict.fromkeys([NONE, *(rule.name for rule in rules)], too_few)
     rows = {
-        name: {"verdict": NOT_APPLICABLE, "best": False, "note": why} for name, why in why_not.items()
+        name: {"verdict": NOT_APPLICABLE, "best": False, "note": why}
+        for name, why in why_not.items()
     }
     if NONE not in rows:
         race = Race(cohort, [rule for rule in rules if rule.name not in why_not])
@@ -67,7 +70,8 @@ def _raced(race: Race, feedback_verdict: str) -> dict[str, dict[str, Any]]:
     top = next(iter(among_best))
     for name, entrant in race.entrants.items():
         gain = _gain(race, name, NONE)
-        row = {"gain": gain.statistic, "low": gain.low, "high": gain.high, "p": gain.p, "n": gain.n}
+        row: dict[str, Any] = {"gain": gain.statistic, "low": gain.low, "high": gain.high}
+        row |= {"p": gain.p, "n": gain.n}
         row |= {"best": among_best[name], "behind_top": _gain(race, top, name).statistic}
         row["converged"] = best(race.fit(name)).converged
         if entrant.rule:

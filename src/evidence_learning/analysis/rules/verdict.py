@@ -34,7 +34,7 @@ def rule_verdict(
         return INCONCLUSIVE, f"{but} its rate may be 0: the gain may be all in the side bias."
     if feedback_verdict == NOT_APPLICABLE:
         return INCONCLUSIVE, (
-            f"{but} {ERROR_DRIVEN} cannot be tested in this design, so attention could explain that."
+            f"{but} {ERROR_DRIVEN} cannot be tested here, so attention could explain that."
         )
     if feedback_verdict not in (None, SUPPORTED):
         return str(feedback_verdict), (

@@ -142,7 +142,9 @@ class Entrant:
         one = products @ np.linalg.inv(np.eye(len(order)) + between[:, None] * products)
         precision = np.diag(self.sd[: self.blind] ** -2.0)
         precision[: len(order), : len(order)] += len(spans) * (one + one.T) / 2
-        precision[self.walk, self.walk] += np.diag(_FIRST_WALK.ravel() ** -2) * spans[:, 1].sum() / 2e3
+        precision[self.walk, self.walk] += (
+            np.diag(_FIRST_WALK.ravel() ** -2) * spans[:, 1].sum() / 2e3
+        )
         return np.linalg.inv(precision)
 
     def _table(self, own: NDArray) -> NDArray:

@@ -82,7 +82,8 @@ class Race:
                 yield np.column_stack([firsts, known]), np.column_stack([firsts, ends]), known
             return
         folds = next(
-            (n for n in range(2, _MOST_FOLDS) if len(spans) * (1 - 1 / n) >= self._enough), _MOST_FOLDS
+            (n for n in range(2, _MOST_FOLDS) if len(spans) * (1 - 1 / n) >= self._enough),
+            _MOST_FOLDS,
         )
         # Taking turns spreads each of a study's groups over the folds.
         turns = np.arange(len(spans)) % folds

@@ -31,7 +31,9 @@ class Fit(NamedTuple):
 
 def fit_blind(entrant: Entrant, spans: NDArray) -> Fit:
     """Fit no learning."""
-    return search(entrant, spans, Fit(entrant.start(entrant.centre), entrant.rough_covariance(spans)))
+    return search(
+        entrant, spans, Fit(entrant.start(entrant.centre), entrant.rough_covariance(spans))
+    )
 
 
 def fit_rule(entrant: Entrant, spans: NDArray, blind: Fit) -> list[Fit]:

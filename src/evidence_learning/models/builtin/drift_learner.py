@@ -1,5 +1,7 @@
 """`drift`, plus weights that follow each trial's error (Eq. 4). At rate 0 it is `drift`.
 
+It is the `delta` rule in a form that can be scored on the same folds as the other models.
+
     P(right on trial t) = sigmoid(k_t ((g_t + w_t) . u_t + v_t . x_t))
     p_t = sigmoid(g_t . u_t + v_t . x_t)
     v_{t+1} = (1 - lambda) v_t + alpha rho (y_t - p_t) x_t,  v_1 = 0
@@ -21,6 +23,8 @@ is flat up to `max_rate` / S, and lambda up to `max_decay`.
 
 from dataclasses import replace
 
+from pydantic import Field
+
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor
 from evidence_learning.compute.scan import Scanned
@@ -33,6 +37,9 @@ from evidence_learning.models.wandering import WALK
 
 class DriftLearnerSettings(DriftSettings, LearnerSettings):
     """Settings of the drifting learner."""
+
+    max_decay: float = Field(default=0.9, gt=0, le=1)
+    """Upper bound on the share of what was learned that is lost per trial."""
 
 
 class DriftLearner(Drift):
@@ -58,7 +65,7 @@ class DriftLearner(Drift):
     def starts(self) -> list[dict[str, float]]:
         # At rate 0 the decay has no gradient, so a search can stop there and miss a short memory.
         fast = self.settings.fast_start(self.dataset.samples)["learning_rate"]
-        return [{}, {"learning_rate": fast, "decay": self.settings.max_decay}]
+        return [{}, {"learning_rate": fast, "decay": min(0.2, self.settings.max_decay)}]
 
     def weights(self, values: Values, batch: Batch) -> Tensor:
         # The walk is held at its mean. Its estimate dips at each error and recovers after it, which
