@@ -48,8 +48,8 @@ def test_the_true_rule_wins_with_its_rate_and_memory(rule, rate, memory, tmp_pat
 def test_noise_is_not_counted_as_learning():
     table = learners("delta", people=16, trials=500, rate=0.15, memory=20, noise=0.06)
     # A step of learning has a variance of about 0.15^2 x 0.16, which is that of the noise.
-    share = study_of(table, ["delta"]).rules().set_index("rule").at["delta", "learning_share"]
-    assert share == pytest.approx(0.5, abs=0.15)
+    found = study_of(table, ["delta"]).rules().iloc[1]
+    assert 0.2 < found["learning_share_low"] < 0.5 < found["learning_share_high"] < 0.8
 
 
 def test_people_who_improve_without_feedback_follow_no_rule():

@@ -28,7 +28,9 @@ CONFIG = Config.parse(yaml.safe_load((ROOT / "config/quick.yaml").read_text()))
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
     checkout = Checkout(tmp_path_factory.mktemp("a study"))
-    checkout.first_run = checkout.snakemake("all", "recovery", "verdicts", "trajectories", *QUICK)
+    checkout.first_run = checkout.snakemake(
+        "all", "recovery", "verdicts", "power", "trajectories", *QUICK
+    )
     return checkout
 
 
@@ -47,6 +49,7 @@ def test_the_quick_study_runs_every_rule(checkout):
         "all",
         "recovery",
         "verdicts",
+        "power",
         "trajectories",
     }
 

@@ -17,11 +17,11 @@ def rules_figure(table: pd.DataFrame) -> pd.DataFrame:
         "a": ["gain", "low", "high"],
         "b": ["rate", "rate_low", "rate_high"],
         "c": ["memory", "memory_low", "memory_high"],
-        "d": ["learning_share"],
+        "d": ["learning_share", "learning_share_low", "learning_share_high"],
     }
     shown = tested[["verdict", "best"]].assign(series=tested["rule"], participants=tested["n"])
     return pd.concat(
-        shown.join(tested[columns].set_axis(_ENDS[: len(columns)], axis=1)).assign(panel=panel)
+        shown.join(tested[columns].set_axis(_ENDS, axis=1)).assign(panel=panel)
         for panel, columns in panels.items()
     )
 

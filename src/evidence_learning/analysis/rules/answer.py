@@ -49,15 +49,18 @@ def _without_a_rule(top: Any, feedback_verdict: str) -> list[str]:
 
 def _described(row: Any) -> str:
     rate = f"{row['rate']:.2g} ({row['rate_low']:.2g} to {row['rate_high']:.2g})"
+    share = "{learning_share:.0%} ({learning_share_low:.0%} to {learning_share_high:.0%})".format(
+        **row
+    )
     low, high = row["memory_low"], row["memory_high"]
     if math.isinf(row["memory"]):
         memory = f"no forgetting was seen (a memory of at least {_trials(low)} trials)"
     else:
         most = "no forgetting" if math.isinf(high) else _trials(high)
-        memory = f"its memory {_trials(row['memory'])} trials ({_trials(low)} to {most})"
+        memory = f"its memory is {_trials(row['memory'])} trials ({_trials(low)} to {most})"
     return (
         f"Over no learning, {row['rule']} gains {_gain(row)}. Its rate is {rate}, and {memory}. "
-        f"Under it, {row['learning_share']:.0%} of the weights' movement is learning, not noise."
+        f"Under it, {share} of the weights' movement is learning, not noise."
     )
 
 

@@ -12,17 +12,17 @@ from evidence_learning.analysis.rules.verdict import SMALLEST_GAIN, rule_verdict
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.errors import InputError
 from evidence_learning.fitting.rules.cohort import Cohort
-from evidence_learning.fitting.rules.estimates import intervals, learning_share
+from evidence_learning.fitting.rules.estimates import intervals
 from evidence_learning.fitting.rules.race import Race
 from evidence_learning.fitting.rules.search import best
 from evidence_learning.models.rules import NONE, Rule
 
-_FITTED = ["rate", "memory", "bias_rate", "bias_memory"]
+_FITTED = ["rate", "memory", "bias_rate", "bias_memory", "learning_share"]
 _ENDS = ["", "_low", "_high"]
 COLUMNS = [
     *("rule", "gain", "low", "high", "p", "verdict", "best", "behind_top", "uses_feedback"),
     *(name + end for name in _FITTED for end in _ENDS),
-    *("learning_share", "n", "converged", "note"),
+    *("n", "converged", "note"),
 ]
 _LEAST_SCORED = 100
 
@@ -103,17 +103,18 @@ def _gain(race: Race, entrant: str, over: str) -> Effect:
 def _fitted(race: Race, name: str) -> dict[str, float]:
     entrant, fits = race.entrants[name], race.fit(name)
     assert entrant.rule
-    rate, bias_rate, decay, bias_decay, *own = intervals(entrant, fits, is_group=race.is_group)
+    fitted = intervals(entrant, fits, is_group=race.is_group)
+    share, rate, bias_rate, decay, bias_decay, *own = fitted
     longest = race.cohort.spans[:, 1].max()
     found = {
         "rate": rate / race.cohort.dataset.evidence_rms**2,
         "memory": _memory(decay, rate, longest),
         "bias_rate": bias_rate,
         "bias_memory": _memory(bias_decay, bias_rate, longest),
+        "learning_share": share,
     }
     found |= {f"parameter_{x}": each for x, each in zip(entrant.rule.parameters, own, strict=True)}
-    row = {x + end: value for x in found for end, value in zip(_ENDS, found[x], strict=True)}
-    return row | {"learning_share": learning_share(entrant, best(fits).position)}
+    return {x + end: value for x in found for end, value in zip(_ENDS, found[x], strict=True)}
 
 
 def _memory(logit_decay: NDArray, rate: NDArray, longest: int) -> NDArray:

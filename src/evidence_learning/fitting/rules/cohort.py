@@ -1,6 +1,7 @@
 """The trials of a study, laid out for `compute/rule_filter.py`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -28,6 +29,11 @@ class Cohort:
     spans: NDArray
     """[participant, 2]: the first row, and the number of trials."""
     dataset: Dataset
+
+    @cached_property
+    def kind_counts(self) -> NDArray:
+        """How many trials there are of each kind."""
+        return np.bincount(self.trials.kinds, minlength=SESSION + 1)
 
     @classmethod
     def of(cls, table: pd.DataFrame, dataset: Dataset) -> Self:

@@ -82,11 +82,15 @@ class Entrant:
         reach, decay = position[self.blind :][:2], expit(position[self.blind :][2:4])
         return reach * np.sqrt(decay + 1 / self._length), decay
 
+    def steps(self, position: NDArray) -> NDArray:
+        """[kind, input]: the variance that the walk gains."""
+        sds = position[self.walk].reshape(_FIRST_WALK.shape)
+        return np.ascontiguousarray(sds[:, self._groups] ** 2 / self._spread)
+
     def learner(self, position: NDArray) -> Learner:
         """What the compiled pass is given."""
         coefficients = np.zeros(self._free.shape)
         coefficients[self._free] = position[: self.walk.start]
-        steps = position[self.walk].reshape(_FIRST_WALK.shape)[:, self._groups] ** 2 / self._spread
         rate, keep, caution = np.zeros(len(self._groups)), np.zeros(len(self._groups)), np.zeros(1)
         if self.rule:
             rates, decays = self.rates(position)
@@ -94,7 +98,7 @@ class Entrant:
             caution[0] = rates[0] * self.rule.follows_uncertainty
         table = self._table(position[self.blind + 4 :])
         course = self.basis @ coefficients
-        return Learner(course, np.ascontiguousarray(steps), rate, keep, table, caution)
+        return Learner(course, self.steps(position), rate, keep, table, caution)
 
     def loss(self, position: NDArray, spans: NDArray) -> tuple[float, NDArray]:
         """The nats of the choices in these spans, and the gradient. Neither has the prior."""

@@ -14,8 +14,8 @@ _MOST_STEPS, _TOLERANCE = 12, 0.03
 
 
 def intervals(entrant: Entrant, fits: list[Fit], *, is_group: bool) -> NDArray:
-    """[quantity, value, low and high], of the two rates, the logits of their decays, and the
-    signal's own parameters.
+    """[quantity, value, low and high]: learning's share of the movement, the two rates, the logits
+    of their decays, and the signal's own parameters.
 
     If another start found a separate optimum that the data cannot reject, the 95% interval
     covers that one's too.
@@ -82,19 +82,32 @@ def _local_intervals(entrant: Entrant, fit: Fit, is_group: bool) -> tuple[NDArra
     for n, (rate, doubt) in enumerate(zip(rates, margins(aims @ each, aims @ rows), strict=True)):
         factor = np.exp(min(doubt / rate, _MOST_LOG_FACTOR)) if positive[n] else np.nan
         found[n] = (rate, rate / factor, rate * factor) if positive[n] else (rate, 0, rate + doubt)
-    return found, np.array(nats)
+
+    share = np.array([0.0, 0, 1])
+    if rates[0] > _NUDGE:
+        learned = _learned(entrant, position) / rates[0] ** 2
+
+        def noise_per_learning(at: NDArray) -> float:
+            return np.sqrt(_noise(entrant, at) / learned) / entrant.rates(at)[0][0]
+
+        ratio = noise_per_learning(position)
+        nudged = [noise_per_learning(position + x) for x in _NUDGE * np.eye(size)]
+        aim = (np.array(nudged) - ratio) / _NUDGE
+        doubt = margins(aim[None], solve(aim, ~at_bound)[None])[0]
+        share = 1 / (1 + np.array([ratio, ratio + doubt, max(ratio - doubt, 0)]) ** 2)
+    return np.vstack([share, found]), np.array(nats)
 
 
-def learning_share(entrant: Entrant, position: NDArray) -> float:
-    """The rule's part of the weights' squared movement from trial to trial.
-
-    The rest is the walk's. The shared course is neither learning by this rule nor noise.
-    """
-    learner, weights = entrant.learner(position), entrant.weights
-    learned = sum(
-        (np.diff(entrant.follow(learner, *span).learned[:, weights], axis=0) ** 2).sum()
+def _learned(entrant: Entrant, position: NDArray) -> float:
+    """The squared steps from trial to trial that the rule gives the weights."""
+    learner = entrant.learner(position)
+    return sum(
+        (np.diff(entrant.follow(learner, *span).learned[:, entrant.weights], axis=0) ** 2).sum()
         for span in entrant.cohort.spans.tolist()
     )
-    kinds = entrant.cohort.trials.kinds
-    noise = sum((kinds == x).sum() * learner.steps[x, weights].sum() for x in (TRIAL, SESSION))
-    return float(learned / (learned + noise))
+
+
+def _noise(entrant: Entrant, position: NDArray) -> float:
+    """Those that the walk gives them. The shared course is neither learning nor noise."""
+    steps = entrant.steps(position)[:, entrant.weights].sum(1)
+    return float((entrant.cohort.kind_counts * steps)[[TRIAL, SESSION]].sum())
