@@ -13,6 +13,7 @@ if not workflow.configfiles:
 include: "workflow/rules/common.smk"
 include: "workflow/rules/run.smk"
 include: "workflow/rules/workers.smk"
+include: "workflow/rules/progress.smk"
 include: "workflow/rules/rerun_triggers.smk"
 include: "workflow/rules/resources.smk"
 include: "workflow/rules/data.smk"

@@ -54,6 +54,10 @@ def test_the_quick_study_runs_every_rule(checkout):
     }
 
 
+def test_the_run_tells_the_time_left(checkout):
+    assert re.search(r"^Roughly \d+ (s|min) left, after \d+ (s|min)\.$", checkout.first_run, re.M)
+
+
 def test_the_comparison_follows_from_the_predictions(results):
     predictions = pd.read_parquet(results / "predictions.parquet")
     comparison = pd.read_csv(results / "comparison.csv").set_index("model")

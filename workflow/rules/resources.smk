@@ -2,12 +2,10 @@
 from functools import partial
 
 from evidence_learning.fitting.device import choose_device
-from evidence_learning.fitting.plan import job_slices
+from evidence_learning.fitting.plan import TRIAL_OVERHEAD, job_slices, participant_values
 
 # One core's seconds for each value of evidence in a job, at the slowest model or analysis.
 FIT_SECONDS, ANALYSIS_SECONDS = 2e-4, 5e-5
-# A trial costs about as much as this many more samples would.
-TRIAL_OVERHEAD = 10
 
 
 def needs(size, seconds_per_value, gpu=False):
@@ -36,7 +34,7 @@ def study_size(wildcards, input, stage=None):
     people = dataset.participants
     if stage:
         people = people[job_slices(CONFIG.build(wildcards.model, dataset), stage, wildcards.job)[0]]
-    return len(people) * dataset.most_trials * (dataset.samples + TRIAL_OVERHEAD), 1
+    return len(people) * participant_values(dataset), 1
 
 
 def cohort_size(wildcards, input):

@@ -59,6 +59,7 @@ onstart:
             if workflow.local_exec and CONFIG.fit.device != "cpu":
                 choose_device(CONFIG.fit.device)
             RUN.start()
+        show_time_left()
 
 
 onsuccess:

@@ -17,6 +17,10 @@ from evidence_learning.models.interface import Model
 
 # A setting that is chosen on n trials loses about 1 / (2 n) nats a trial to the luck of the draw.
 _TRIALS_TO_CHOOSE_ON = 5000
+TRIAL_OVERHEAD = 10
+"""A trial costs about as much as this many more samples would."""
+# The work of 64 participants with 600 trials of 20 samples. Very few would leave SIMD lanes idle.
+_VALUES_IN_SHARD, _FEWEST_IN_SHARD = 64 * 600 * (20 + TRIAL_OVERHEAD), 8
 # A job of final fits holds all their tables, so on large data it makes fewer.
 _TRIALS_OF_RESULTS = 3_000_000
 # A network holds a value for each hidden unit, so even a short trial counts as this many samples.
@@ -98,17 +102,29 @@ def job_ranges(model: Model, stage: str, settings: FitSettings) -> list[str]:
     """The jobs of a stage, as ranges like `1-48` of fits or of participants."""
     fits = len(inner_cases(model) if stage == "inner" else fold_names(model.dataset))
     people = len(model.dataset.participants)
+    shard_size = settings.shard_size or _shard_size(model.dataset)
     if needs_everyone(model, stage) or not fits:
         # Fits that share their steps stay in one job, so that the split changes no result.
         group = fits_side_by_side(model.dataset, "cpu") if stage == "inner" and model.stops() else 1
         total, size = fits, -(-settings.pooled_fits_per_job // group) * group
         if not model.pooled:  # as much work as a shard of participants
-            size = max(1, fits * settings.shard_size // people)
+            size = max(1, fits * shard_size // people)
         if stage != "inner":
             size = min(size, max(1, _TRIALS_OF_RESULTS // model.dataset.trials))
     else:
-        total, size = people, settings.shard_size
+        total, size = people, shard_size
     return ranges(total, size)
+
+
+def participant_values(dataset: Dataset) -> int:
+    """The work of fitting one participant, as a number of values of evidence."""
+    return dataset.most_trials * (dataset.samples + TRIAL_OVERHEAD)
+
+
+def _shard_size(dataset: Dataset) -> int:
+    """Participants in each of the fewest equal jobs that stay within a shard's work."""
+    people, most = len(dataset.participants), _VALUES_IN_SHARD // participant_values(dataset)
+    return math.ceil(people / math.ceil(people / max(most, _FEWEST_IN_SHARD)))
 
 
 def ranges(total: int, size: int) -> list[str]:
