@@ -7,6 +7,7 @@ import pandas as pd
 from evidence_learning.fitting.groups import group_weights
 from evidence_learning.runtime.fit_jobs import job_device, load_model
 from evidence_learning.runtime.jobs import job
+from evidence_learning.storage import save_fitted
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -15,4 +16,4 @@ with job(snakemake) as work:
     model = load_model(snakemake.wildcards.model, snakemake.input.dataset, work.settings)
     trials, selection = map(pd.read_parquet, (snakemake.input.trials, snakemake.input.selection))
     weights = group_weights(model, trials, selection, job_device(snakemake, work))
-    weights.to_parquet(snakemake.output.weights)
+    save_fitted(weights, snakemake.output.weights)

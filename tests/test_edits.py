@@ -74,6 +74,18 @@ def test_an_edited_result_is_kept_and_remade(lab):
     assert audit(results).problems == ["unrecorded: figures/mine.pdf"]
 
 
+def test_final_fits_are_stored_once_and_a_deleted_table_is_fitted_again(lab):
+    results = lab.folder / "results/s"
+    table = results / "fits/mine/predictions.parquet"
+    original = table.read_bytes()
+    table.unlink()
+    assert audit(results).problems == ["missing: fits/mine/predictions.parquet"]
+    assert refitted(lab.started("compare")) == {"mine"}
+    assert table.read_bytes() == original
+    assert not list(results.glob("fits/*/refit"))
+    assert audit(results).problems == []
+
+
 def test_an_edit_to_a_file_that_a_model_imports_refits_that_model_alone(lab):
     results = lab.folder / "results/s"
     assert audit(results).problems == []

@@ -41,15 +41,28 @@ def write_parquet(parts: Iterable[pd.DataFrame], path: str | Path, *, simulated:
         file = None
         for part in parts:
             table = pa.Table.from_pandas(part.assign(simulated=simulated), preserve_index=False)
-            file = file or stack.enter_context(pq.ParquetWriter(path, table.schema))
+            file = file or stack.enter_context(_writer(path, table.schema))
             file.write_table(table)
 
 
 def join_parquet(parts: list[str], path: str | Path) -> None:
     """Write tables that have the same columns as one file, holding only one of them at a time."""
-    with pq.ParquetWriter(path, pq.read_schema(parts[0]).remove_metadata()) as file:
+    with _writer(path, pq.read_schema(parts[0]).remove_metadata()) as file:
         for part in parts:
             file.write_table(pq.read_table(part))
+
+
+def save_fitted(table: pd.DataFrame, path: str | Path) -> None:
+    """Write a table of fitted numbers, without its index."""
+    arrow = pa.Table.from_pandas(table, preserve_index=False)
+    with _writer(path, arrow.schema) as file:
+        file.write_table(arrow)
+
+
+def _writer(path: str | Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """Fitted numbers never repeat, so a dictionary of their values would add a quarter."""
+    repeating = [column.name for column in schema if column.type != pa.float64()]
+    return pq.ParquetWriter(path, schema, use_dictionary=repeating, compression="zstd")
 
 
 def model_of(path: str) -> str:

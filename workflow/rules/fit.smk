@@ -51,7 +51,7 @@ rule refit:
         dataset=AREA_DATA / "dataset.json",
         selection=rules.select.output.selection,
     output:
-        **{table: AREA_FITS / "refit" / "{job}" / f"{table}.parquet" for table in FIT_TABLES},
+        **{table: temp(AREA_FITS / "refit" / "{job}" / f"{table}.parquet") for table in FIT_TABLES},
     log:
         AREA_LOGS / "refit-{job}.log",
     priority: 1

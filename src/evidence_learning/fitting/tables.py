@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evidence_learning.fitting.selection import ALL_TRIALS
+from evidence_learning.storage import save_fitted
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class FitTables:
         """Write each table as Parquet."""
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name, table in vars(self).items():
-            table.to_parquet(Path(folder, f"{name}.parquet"), index=False)
+            save_fitted(table, Path(folder, f"{name}.parquet"))
 
 
 def main_parameters(parameters: pd.DataFrame) -> pd.DataFrame:

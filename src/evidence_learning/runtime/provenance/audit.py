@@ -50,7 +50,7 @@ def load_provenance(folder: Path) -> Provenance:
 def audit(folder: Path) -> Audit:
     """Name each file that is altered, missing, stale or without a record."""
     provenance = load_provenance(folder)
-    makers = provenance.makers()
+    makers = provenance.results()
     found = Audit(checked=len(makers))
     if provenance.run.get("status", "finished") != "finished":
         ending = "failed" if provenance.run["status"] == "failed" else "is running or was killed"

@@ -26,8 +26,13 @@ def portable_name(path: str | Path) -> str:
 
 def code_digest(names: Iterable[str]) -> str:
     """The SHA-256 of the named files, and of each module of this package that they import."""
+    return _digest_with_imports(tuple(map(located, names)))
+
+
+@cache
+def _digest_with_imports(paths: tuple[Path, ...]) -> str:
     found: set[Path] = set()
-    waiting = list(map(located, names))
+    waiting = list(paths)
     while waiting:
         path = waiting.pop()
         if path not in found:
@@ -65,9 +70,15 @@ def _imported_files(path: Path) -> list[Path]:
         file
         for statement in _IMPORT.findall(text)
         for module in _imported_names(statement)
-        if not module.startswith(_BOOKKEEPING)
-        and (file := PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")).is_file()
+        if not module.startswith(_BOOKKEEPING) and (file := _package_files().get(module))
     ]
+
+
+@cache
+def _package_files() -> dict[str, Path]:
+    """Each file of this package, by its name as a module."""
+    files = PACKAGE.rglob("*.py")
+    return {".".join(x.relative_to(PACKAGE.parent).with_suffix("").parts): x for x in files}
 
 
 def _imported_names(statement: str) -> Iterator[str]:

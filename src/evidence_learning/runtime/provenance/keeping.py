@@ -6,7 +6,14 @@ import sys
 from itertools import count
 from pathlib import Path
 
-from evidence_learning.runtime.provenance.record import KEPT, STALE, Job, Provenance, digest
+from evidence_learning.runtime.provenance.record import (
+    KEPT,
+    STALE,
+    Job,
+    Provenance,
+    digest,
+    is_shard,
+)
 
 
 def keep(folder: Path, name: str) -> None:
@@ -47,11 +54,6 @@ def drop_replaced(provenance: Provenance) -> None:
         path = provenance.folder / STALE / name
         if digest(path) == provenance.moved.pop(name):
             _remove(path, provenance.folder)
-
-
-def is_shard(job: Job) -> bool:
-    """Whether the job did one part of a stage, whose parts a later job joins."""
-    return "job" in job["wildcards"]
 
 
 def _move_to_stale(provenance: Provenance, name: str, sha256: str) -> None:

@@ -48,6 +48,11 @@ def leave_record(folder: Path, job: Job) -> None:
     _write(folder / _PENDING / f"{_key(job)}.json", job)
 
 
+def is_shard(job: Job) -> bool:
+    """Whether the job did one part of a stage, whose parts a later job joins."""
+    return "job" in job["wildcards"]
+
+
 def _key(job: Job) -> str:
     return hashlib.sha256(min(job["outputs"]).encode()).hexdigest()[:20]
 
@@ -74,7 +79,7 @@ class Provenance:
             loaded = cls(folder, stored["run"], list(latest.values()))
             loaded.moved = {**stored.get("moved", {})}
             # A run moves the files that are named here, so they must lie in this folder.
-            intact = all(name[0] != "/" and ".." not in name.split("/") for name in loaded.makers())
+            intact = not any(x.anchor or ".." in x.parts for x in map(Path, loaded.makers()))
         except (LookupError, TypeError):
             intact = False
         if not intact:
@@ -105,6 +110,14 @@ class Provenance:
                 found[job["id"]] = job["software"]
                 waiting += job["inputs"]
         return list(found.values())
+
+    def results(self) -> dict[str, Job]:
+        """`makers`, but for shards that are gone, as those of the final fits are once joined."""
+        return {
+            name: job
+            for name, job in self.makers().items()
+            if not is_shard(job) or (self.folder / name).exists()
+        }
 
     def files(self) -> list[str]:
         """What the folder holds, but for logs, hidden files and the provenance itself."""

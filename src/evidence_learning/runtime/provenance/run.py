@@ -11,8 +11,8 @@ from evidence_learning.config import Config
 from evidence_learning.data.readers.files import data_files
 from evidence_learning.errors import InputError
 from evidence_learning.locations import within
-from evidence_learning.runtime.provenance.keeping import drop_replaced, is_shard, keep, set_aside
-from evidence_learning.runtime.provenance.record import Digests, Provenance, digests
+from evidence_learning.runtime.provenance.keeping import drop_replaced, keep, set_aside
+from evidence_learning.runtime.provenance.record import Digests, Provenance, digests, is_shard
 from evidence_learning.runtime.provenance.staleness import (
     other_code,
     other_data,
@@ -63,10 +63,10 @@ class Run:
         """
         provenance = self._load()
         stale, found = self._stale(provenance), {}
-        for name, job in provenance.makers().items():
+        for name, job in provenance.results().items():
             if job["id"] in stale:
                 found[name] = stale[job["id"]]
-            elif not (is_shard(job) or (provenance.folder / name).exists()):
+            elif not (provenance.folder / name).exists():
                 found[name] = "it is missing"
         return found | dict.fromkeys(self._edited(provenance), "it is not as a job left it")
 
@@ -98,7 +98,9 @@ class Run:
             used = {name for job in provenance.jobs for name in job["inputs"]}
             unused = [job for job in provenance.jobs if used.isdisjoint(job["outputs"])]
             outdated = stale_jobs(provenance, other_inputs(provenance))
-            set_aside(provenance, [j for j in unused if is_shard(j) and j["id"] in outdated])
+            shards, present = filter(is_shard, unused), set(provenance.files())
+            idle = [j for j in shards if j["id"] in outdated or present.isdisjoint(j["outputs"])]
+            set_aside(provenance, idle)
         drop_replaced(provenance)
         provenance.save("finished" if finished else "failed")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evidence_learning.runtime.provenance.code import code_digest
-from evidence_learning.runtime.provenance.record import Digests, Job, Provenance, digest
+from evidence_learning.runtime.provenance.record import Digests, Job, Provenance, digest, is_shard
 
 Test = Callable[[Job], str | None]
 """Gives the reason why a job is stale, if it is."""
@@ -24,8 +24,12 @@ def stale_jobs(provenance: Provenance, *tests: Test) -> dict[str, str]:
         if job["id"] not in reasons:
             own = next(filter(None, (test(job) for test in tests)), None)
             behind = (name for name in job["inputs"] if name in makers and reason(makers[name]))
-            reasons[job["id"]] = own or next((f"{INHERITED} {name}" for name in behind), None)
+            reasons[job["id"]] = own or next(map(inherited, behind), None)
         return reasons[job["id"]]
+
+    def inherited(name: str) -> str | None:
+        # A shard may be gone, so the tables that join it give its reason as their own.
+        return reason(makers[name]) if is_shard(makers[name]) else f"{INHERITED} {name}"
 
     return {job["id"]: found for job in provenance.jobs if (found := reason(job))}
 
