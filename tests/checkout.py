@@ -5,12 +5,16 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 import yaml
 
 ROOT = Path(__file__).parents[1]
+COMPILED = "src/evidence_learning/compute/__pycache__"
+
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes and file modes")
 
 
 class Lab:
@@ -73,6 +77,11 @@ class Checkout(Lab):
         for part in ("config", "envs", "notebooks", "profiles", "scripts", "src", "workflow"):
             shutil.copytree(ROOT / part, folder / part)
         shutil.copy(ROOT / "Snakefile", folder)
+        # Sharing the compiled loops saves a minute. Windows lets only some users make links.
+        with suppress(OSError):
+            (ROOT / COMPILED).mkdir(exist_ok=True)
+            shutil.rmtree(folder / COMPILED, ignore_errors=True)
+            (folder / COMPILED).symlink_to(ROOT / COMPILED)
         self.environment["PYTHONPATH"] = str(folder / "src")
 
 

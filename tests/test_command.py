@@ -1,7 +1,10 @@
 """`init`, `check` and quality control."""
 
+import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -93,6 +96,13 @@ def test_check_warns_of_an_answer_key_of_unrelated_evidence_and_of_undeclared_cu
     ]:
         table.assign(**changed).to_csv("t.csv", index=False)
         assert warning in command("check", "t.csv")
+
+
+def test_check_writes_any_label_to_a_file_in_a_windows_code_page(tmp_path):
+    cohort().replace({"p0": "被験者"}).to_csv(tmp_path / "t.csv", index=False)
+    line = [sys.executable, "-m", "evidence_learning", "check", tmp_path / "t.csv"]
+    output = subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "被験者" in output.decode("unicode_escape")
 
 
 def test_check_finds_the_real_reversed_start(command, real_file):

@@ -142,7 +142,7 @@ def test_a_fault_of_the_machine_gets_a_message(error, message, monkeypatch, caps
     assert message in capsys.readouterr().err
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can write anywhere")
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="file modes do not bind")
 @pytest.mark.parametrize("command", ["init", "run"])
 def test_a_read_only_folder_gets_a_message(tmp_path, command):
     arguments = [sys.executable, "-m", "evidence_learning", command]

@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from checkout import ROOT, Lab, contents
+from checkout import ROOT, Lab, contents, needs_posix
 from support import static_cohort
 
 from evidence_learning.runtime.provenance.audit import audit, trace
@@ -18,7 +18,15 @@ from evidence_learning.runtime.provenance.record import Provenance, digests
 pytestmark = pytest.mark.slow
 resource = pytest.importorskip("resource", reason="these faults need Unix's signals and limits")
 
-CONFIG = {"study": "s", "data": {"path": "t.csv"}, "models": ["d_gbml"], "fit": {"shard_size": 2}}
+CONFIG = {
+    "study": "s",
+    "data": {"path": "t.csv"},
+    "design": {"evidence": "samples"},
+    "models": ["d_gbml"],
+    "model_settings": {"d_gbml": {"prior_strengths": [1, 10]}},
+    "cross_validation": {"folds": 3},
+    "fit": {"shard_size": 2},
+}
 
 
 def tables(results):
@@ -49,6 +57,7 @@ def lab(reference, tmp_path):
     return Lab(tmp_path / "lab")
 
 
+@needs_posix
 def test_a_killed_run_resumes_to_the_same_tables_as_another_folder_and_core_count(
     reference, tmp_path
 ):
@@ -80,6 +89,8 @@ def test_a_killed_run_resumes_to_the_same_tables_as_another_folder_and_core_coun
 
 def test_a_failed_write_leaves_no_file(tmp_path):
     lab, results = new_lab(tmp_path), tmp_path / "results/s"
+
+    resource = pytest.importorskip("resource")
 
     def full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
@@ -120,8 +131,9 @@ def test_changed_data_move_aside_even_what_this_run_does_not_remake(lab):
 def test_a_changed_setting_reruns_results_that_came_without_snakemakes_records(lab):
     results = lab.folder / "results/s"
     shutil.rmtree(lab.folder / ".snakemake")
+    settings = {"d_gbml": {"prior_strengths": [7]}}
     loading = Provenance.load(results).makers()["data/recorded.parquet"]
-    lab.write_config("config.yaml", **CONFIG, model_settings={"d_gbml": {"prior_strengths": [7]}})
+    lab.write_config("config.yaml", **CONFIG | {"model_settings": settings})
     assert any("model.d_gbml has changed" in problem for problem in audit(results).problems)
     lab.snakemake("compare")
     makers = Provenance.load(results).makers()
@@ -204,6 +216,7 @@ def test_jobs_can_fill_a_cold_compile_cache_at_the_same_moment(tmp_path):
 
 
 @pytest.mark.longest
+@needs_posix
 def test_a_read_only_installation_works_without_any_cache_folder(tmp_path):
     source = shutil.copytree(
         ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__")

@@ -16,7 +16,9 @@ FILE = "my {data} $HOME.csv"
 
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
-    checkout = Lab(tmp_path_factory.mktemp("own"))
+    checkout = Lab(tmp_path_factory.mktemp("my own"))
+    # Too long for the name of a socket in it.
+    checkout.environment["TMPDIR"] = str(tmp_path_factory.mktemp("a long name " * 8))
     table = static_cohort([1.5], 3, 120).query("participant != 'p2' or trial < 30")
     table.replace({"p0": LABEL}).to_csv(checkout.folder / FILE, index=False)
     config = checkout.write_config(
@@ -30,7 +32,6 @@ def checkout(tmp_path_factory):
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.longest
 def test_one_sample_no_rt_and_no_learner_still_give_a_summary(checkout):
     results = checkout.folder / "results/my study"
     page = (results / "summary.html").read_text()
@@ -51,7 +52,6 @@ def test_one_sample_no_rt_and_no_learner_still_give_a_summary(checkout):
     assert weight["value"].mean() == pytest.approx(1.5, abs=0.4)
 
 
-@pytest.mark.longest
 def test_a_missing_file_a_bad_key_and_an_absent_gpu_stop_with_a_message(checkout):
     cases = [
         ({"data": {"path": "absent.csv"}}, "There is no file"),
@@ -65,7 +65,6 @@ def test_a_missing_file_a_bad_key_and_an_absent_gpu_stop_with_a_message(checkout
         assert "Traceback" not in output
 
 
-@pytest.mark.longest
 def test_the_full_data_preset_takes_a_file_that_the_user_downloaded(checkout, real_file):
     path = str(real_file("keung2019/regs_test.mat"))
     layer = checkout.write_config("downloaded.yaml", data={"path": path}, models=["lr"])

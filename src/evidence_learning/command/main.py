@@ -21,6 +21,8 @@ def main(arguments: list[str] | None = None) -> int:
     given = sys.argv[1:] if arguments is None else arguments
     if arguments is None:
         _collect_garbage_rarely()
+        # Windows writes to a file or a pipe in a code page that lacks most of the world's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if given[:1] == ["run"]:
         _run(given[1:])
     options = _parser().parse_args(given)
