@@ -32,11 +32,11 @@ def test_each_outer_fold_is_scored_on_enough_trials_that_its_inner_fits_never_sa
             scored[outer].append(inner)
     for own in scored.values():
         assert len(set(own)) == len(own)
-        assert len(own) * trials / folds >= 5000 or len(own) == folds - 1
+        assert len(own) * trials / folds >= 3000 or len(own) == folds - 1
 
 
 def test_larger_studies_make_fewer_inner_fits():
-    assert [len(uses(trials)) for trials in (12_499, 12_500, 24_999, 25_000)] == [10, 5, 5, 3]
+    assert [len(uses(trials)) for trials in (7_499, 7_500, 14_999, 15_000)] == [10, 5, 5, 3]
 
 
 def test_a_run_that_overfits_ends_early_and_a_folds_own_choices_do_not_say_when(monkeypatch):
@@ -54,7 +54,7 @@ def test_a_run_that_overfits_ends_early_and_a_folds_own_choices_do_not_say_when(
     assert before.loc["all", "inner_fits"].eq(5 * 3).all()
     for _, own in before.drop("all").groupby("fold"):
         best, last = own["stop"].iloc[own["inner_nll"].argmin()], own["stop"].max()
-        assert last == 100 or 20 <= last - best < 30
+        assert last == 100 or 15 <= last - best < 25
     assert before.loc["all", "stop"].max() < 100
 
 

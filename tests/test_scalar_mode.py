@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.integrate import solve_ivp
 from scipy.special import ndtr
 
 from evidence_learning.compute.scalar_mode import (
     ACCURACY,
     SQUARED_ERROR,
+    learn,
     margin,
     output_moments,
     velocity,
@@ -111,4 +113,22 @@ def test_moments_and_accuracy_match_simulated_paths(leak):
     accuracy = np.mean(output + random.normal(size=paths) > 0)
     assert accuracy == pytest.approx(
         ndtr(signal * margin(gain, leak, duration, noise)[0]), abs=0.007
+    )
+
+
+@pytest.mark.parametrize("rate", [0.01, 3.0, 1e3])  # the last is too stiff for explicit steps
+def test_the_course_equals_that_of_an_implicit_solver(rate):
+    start, learner = np.array([[0.3, 0.5, -2.0]]), np.array([[1.5, rate, rate]])
+    times, stimuli = np.geomspace(0.01, 500, 60), np.array([[1.0, 0.5, 0.4], [0.5, 2.0, 0.6]])
+    expected = solve_ivp(
+        lambda time, state: velocity(state.copy(), time, learner, 1.0, stimuli, ACCURACY),
+        (0, 500),
+        start[0],
+        "Radau",
+        times,
+        rtol=1e-9,
+        atol=1e-11,
+    )
+    np.testing.assert_allclose(
+        learn(start, learner, times, stimuli)[:, 0], expected.y.T, 1e-6, 1e-7
     )

@@ -11,12 +11,18 @@ import warnings
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.integrate import ODEintWarning, odeint
+from scipy.integrate import RK45, ODEintWarning, odeint
 
 from evidence_learning.compute.compiling import compiled
 
 ACCURACY, SQUARED_ERROR = 0, 1
 _SERIES_BELOW = 1e-2
+_RELATIVE_ERROR, _ABSOLUTE_ERROR = 1e-9, 1e-12
+# An explicit method needs more steps than this only where the equations are stiff.
+_MOST_EXPLICIT_STEPS = 2000
+# Dormand and Prince's weights: for each stage, for a step's error, and for times within a step.
+_STAGES = np.vstack([np.pad(RK45.A, [(0, 0), (0, 1)]), RK45.B])
+_ERROR, _WITHIN_STEP = RK45.E, RK45.P
 
 
 @compiled
@@ -101,6 +107,56 @@ def velocity(
     return change
 
 
+@compiled
+def _explicit_steps(
+    start: NDArray,
+    times: NDArray,
+    learners: NDArray,
+    noise: float,
+    stimuli: NDArray,
+    loss: int,
+    path: NDArray,
+) -> bool:
+    """Fill `path` [time, element] by the Runge-Kutta method RK45. False if it did not get there.
+
+    SciPy's solvers return to Python at every stage, which takes most of a fit's time.
+    """
+    size, state, ahead = len(start), start.copy(), start.copy()
+    slopes, time, step, filled = np.empty((len(_STAGES), size)), 0.0, 1e-3 * times[-1], 0
+    for _ in range(_MOST_EXPLICIT_STEPS):
+        for stage in range(len(_STAGES)):
+            for i in range(size):
+                ahead[i] = state[i]
+                for earlier in range(stage):
+                    ahead[i] += step * _STAGES[stage, earlier] * slopes[earlier, i]
+            for i, change in enumerate(velocity(ahead, time, learners, noise, stimuli, loss)):
+                slopes[stage, i] = change
+        error = 1e-20
+        for i in range(size):
+            own = 0.0
+            for stage in range(len(_STAGES)):
+                own += step * _ERROR[stage] * slopes[stage, i]
+            allowed = _ABSOLUTE_ERROR + _RELATIVE_ERROR * max(abs(state[i]), abs(ahead[i]))
+            error += (own / allowed) ** 2 / size
+        if error <= 1:
+            while filled < len(times) and times[filled] <= time + step:
+                share = (times[filled] - time) / step
+                for i in range(size):
+                    path[filled, i] = state[i]
+                for stage in range(len(_STAGES)):
+                    weight = 0.0
+                    for power in range(_WITHIN_STEP.shape[1] - 1, -1, -1):
+                        weight = share * (weight + _WITHIN_STEP[stage, power])
+                    for i in range(size):
+                        path[filled, i] += step * weight * slopes[stage, i]
+                filled += 1
+            if filled == len(times):
+                return True
+            time, state, ahead = time + step, ahead, state
+        step *= min(0.9 * error**-0.1, 10.0) if error < 1e7 else 0.2  # also where it is NaN
+    return False
+
+
 def learn(
     starts: NDArray,
     learners: NDArray,
@@ -114,14 +170,18 @@ def learn(
     The learners share the solver's steps, so a small difference between two is not lost in its
     error. All is NaN if the solver fails.
     """
+    start, times = starts.astype(float).ravel(), np.array(times, float)
+    given, path = (learners, float(noise), stimuli, loss), np.empty((len(times), starts.size))
+    if _explicit_steps(start, times, *given, path):
+        return path.reshape(len(times), *starts.shape)
     with warnings.catch_warnings(action="ignore", category=ODEintWarning):
         path, report = odeint(
             velocity,
-            starts.ravel(),
+            start,
             np.append(0.0, times),
-            (learners, noise, stimuli, loss),
-            rtol=1e-10,
-            atol=1e-12,
+            given,
+            rtol=_RELATIVE_ERROR / 10,
+            atol=_ABSOLUTE_ERROR,
             ml=2,
             mu=2,
             mxstep=10_000,

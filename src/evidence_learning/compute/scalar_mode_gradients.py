@@ -20,7 +20,8 @@ class SolvedCourse(torch.autograd.Function):
         ctx: Any, inputs: Tensor, times: NDArray, stimuli: list[NDArray], leak_learns: bool
     ) -> Tensor:
         # A copy of the learner with each input nudged gives the derivatives in the same solve.
-        nudged = inputs.detach().numpy()[:, None] + _NUDGE * np.eye(5, 4, k=-1)
+        copies = 5 if ctx.needs_input_grad[0] else 1
+        nudged = inputs.detach().numpy()[:, None] + _NUDGE * np.eye(copies, 4, k=-1)
         a, leak = np.exp(nudged[..., 0] / 2), nudged[..., 1]
         rate, signal = np.exp(nudged[..., 2]), np.exp(nudged[..., 3])
         starts, learners = (
@@ -28,16 +29,18 @@ class SolvedCourse(torch.autograd.Function):
             np.stack([signal, rate, rate * leak_learns], 2),
         )
         rows = zip(starts, learners, stimuli, strict=True)
-        solved = torch.from_numpy(
-            np.stack([learn(start, own, times, classes) for start, own, classes in rows])
-        )
-        path = torch.stack([solved[..., 0] * solved[..., 1], solved[..., 2]], 1)
-        ctx.save_for_backward((path[..., 1:] - path[..., :1]) / _NUDGE)
-        return path[..., 0].contiguous()
+        path = np.empty((len(inputs), copies, 2, len(times)))
+        for own_path, (start, own, classes) in zip(path, rows, strict=True):
+            a_in, a_out, own_leak = learn(start, own, times, classes).T
+            own_path[:, 0], own_path[:, 1] = a_in * a_out, own_leak
+        solved = torch.from_numpy(path)
+        ctx.save_for_backward((solved[:, 1:] - solved[:, :1]).flatten(2))
+        return solved[:, 0].contiguous()
 
     @staticmethod
     def backward(ctx: Any, *d_path: Tensor) -> tuple[Tensor | None, ...]:
-        return (ctx.saved_tensors[0] * d_path[0][..., None]).sum((1, 2)), None, None, None
+        d_inputs = (ctx.saved_tensors[0] * d_path[0].flatten(1)[:, None]).sum(2) / _NUDGE
+        return d_inputs, None, None, None
 
 
 class UnitMargin(torch.autograd.Function):

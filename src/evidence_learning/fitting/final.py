@@ -66,7 +66,9 @@ def _tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> F
     train = solution.case.train
     training = Batch(sequences, torch.arange(len(status)), train)
     seen_in_training = (
-        logits if fold == ALL_TRIALS else predict(model, solution, sequences, train)[0]
+        logits
+        if fold == ALL_TRIALS
+        else predict(model, solution, sequences, train, "search_logits")[0]
     )
     fits = {
         "participant": sequences.participants,

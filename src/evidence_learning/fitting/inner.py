@@ -21,7 +21,7 @@ from evidence_learning.fitting.threads import one_thread
 from evidence_learning.models.interface import Model
 
 # A run is past its best once its score has not improved for this share of the most Adam steps.
-_PATIENCE = 0.2
+_PATIENCE = 0.15
 
 
 class _Best(NamedTuple):
@@ -37,7 +37,7 @@ class _Patience:
     """
 
     def __init__(self, model: Model) -> None:
-        clear = model.stops() and inner_folds_needed(model.dataset) == 1
+        clear = model.stops() and inner_folds_needed(model.dataset) <= 2
         self._steps = _PATIENCE * max(model.stops()) if clear else np.inf
         self._uses = inner_uses(model.dataset)
         self._best: dict[tuple[Case, int], _Best] = {}

@@ -16,7 +16,7 @@ from evidence_learning.fitting.solution import Aim, Case
 from evidence_learning.models.interface import Model
 
 # A setting that is chosen on n trials loses about 1 / (2 n) nats a trial to the luck of the draw.
-_TRIALS_TO_CHOOSE_ON = 5000
+_TRIALS_TO_CHOOSE_ON = 3000
 TRIAL_OVERHEAD = 10
 """A trial costs about as much as this many more samples would."""
 # The work of 64 participants with 600 trials of 20 samples. Very few would leave SIMD lanes idle.

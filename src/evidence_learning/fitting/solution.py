@@ -26,6 +26,8 @@ class Aim(Enum):
     """What a participant's fit is for. Its value is the nats by which it may miss its peak."""
 
     REPORT = 1e-8
+    PREDICT = 1e-4
+    """To predict an outer fold, after pooling."""
     SCORE = 1e-3
     """To compare settings on an inner fold."""
     START = 1e-2

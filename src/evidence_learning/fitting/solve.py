@@ -35,10 +35,10 @@ def solve(
 
 
 def predict(
-    model: Model, solution: Solution, sequences: Sequences, visible: int
+    model: Model, solution: Solution, sequences: Sequences, visible: int, method: str = "logits"
 ) -> tuple[Tensor, Tensor]:
     """Logits [participant, trial], and each participant's status: failed if any is not a number."""
-    logits = evaluate(model, model.log_odds(), solution.values, sequences, visible)
+    logits = evaluate(model, model.log_odds(method), solution.values, sequences, visible)
     assert logits is not None
     broken = (logits.isnan() & sequences.scored).any(1)
     status = torch.where(broken, Status.FAILED, solution.status)

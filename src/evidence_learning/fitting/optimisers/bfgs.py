@@ -20,12 +20,12 @@ MAX_STEPS = 1000
 _STALL_TOLERANCE = 1e-4
 # A search on a rough objective ends at the first of these gains. It goes on under the exact one if
 # it ended within the second, in nats, of the best search of its problem.
-_ROUGH_TOLERANCE, _ROUGH_MARGIN = 1e-3, 2.0
+_ROUGH_TOLERANCE, _ROUGH_MARGIN = 1e-2, 1.0
 _TIE = 1e-6
 _SUFFICIENT_DECREASE = 1e-4
 _SHORTEST_STEP = 1e-8
 # A search ends once it is this close to a better one on its problem, in squared standard errors.
-_MERGE_DISTANCE = 0.25
+_MERGE_DISTANCE = 1.0
 
 
 class Minimum(NamedTuple):

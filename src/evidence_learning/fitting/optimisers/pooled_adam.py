@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import torch
+from torch import Tensor
 
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
-from evidence_learning.fitting.optimisers.search_space import (
-    search_bounds,
-)
+from evidence_learning.fitting.optimisers.search_space import search_bounds
 from evidence_learning.fitting.plan import fits_side_by_side
 from evidence_learning.fitting.progress import Progress
 from evidence_learning.fitting.solution import Case, Solution, Status
@@ -16,6 +15,24 @@ from evidence_learning.models.interface import Model, Values
 
 # Adam's step for each parameter, as a share of the parameter's declared scale.
 _STEP_SIZE = 0.1
+# How much of the gradient's running mean, and of its running square, each step keeps.
+_MEAN_KEPT, _SQUARE_KEPT = 0.9, 0.999
+
+
+class _Adam:
+    """Kingma and Ba's (2015) update of one vector. Torch's own takes seconds to import."""
+
+    def __init__(self, position: Tensor, sizes: Tensor) -> None:
+        self._position, self._sizes = position, sizes
+        self._mean, self._square = torch.zeros_like(position), torch.zeros_like(position)
+
+    def step(self, gradient: Tensor, number: int) -> None:
+        self._mean.lerp_(gradient, 1 - _MEAN_KEPT)
+        self._square.lerp_(gradient**2, 1 - _SQUARE_KEPT)
+        usual = (self._square / (1 - _SQUARE_KEPT**number)).sqrt_().add_(1e-8)
+        self._position.addcdiv_(
+            self._sizes * self._mean, usual, value=-1 / (1 - _MEAN_KEPT**number)
+        )
 
 
 def fit_pooled_early(
@@ -42,20 +59,26 @@ def _run(
 ) -> Iterator[Solution]:
     loss = PooledLoss(model, sequences, cases)
     parameters, rows = loss.parameters, loss.rows
-    bounds = {name: [x.float() for x in search_bounds(p)] for name, p in parameters.items()}
-    position = {
-        name: x.float().clamp(*bounds[name]).requires_grad_() for name, x in loss.start().items()
-    }
-    adam = torch.optim.Adam(
-        [{"params": x, "lr": _STEP_SIZE * parameters[name].scale} for name, x in position.items()],
-        fused=True,
+    start = loss.start()
+    each = [
+        torch.broadcast_tensors(start[name], torch.tensor(_STEP_SIZE * p.scale), *search_bounds(p))
+        for name, p in parameters.items()
+    ]
+    whole, sizes, lower, upper = (
+        torch.cat([x.flatten().float() for x in part]) for part in zip(*each, strict=True)
     )
+    # Each parameter is a view of the whole, so that one update serves them all.
+    pieces = whole.clamp_(lower, upper).split([x.numel() for x in start.values()])
+    position = {
+        name: piece.view_as(x).detach().requires_grad_()
+        for (name, x), piece in zip(start.items(), pieces, strict=True)
+    }
+    adam = _Adam(whole, sizes)
     for step in range(1, steps + 1):
         loss.backward(position)
-        adam.step()
-        with torch.no_grad():
-            for name, x in position.items():
-                x.clamp_(*bounds[name])
+        gradients = [x.grad.flatten() for x in position.values() if x.grad is not None]
+        adam.step(torch.cat(gradients), step)
+        whole.clamp_(lower, upper)
         progress.advance(1)
         for index, case in enumerate(cases):
             if step in case.stops:

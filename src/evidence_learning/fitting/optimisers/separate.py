@@ -19,6 +19,8 @@ from evidence_learning.models.interface import Model, Values
 
 # Hessian elements held at once, which bounds memory however many searches a job has.
 _HESSIAN_VALUES = 1_000_000
+# Pooling draws a fit toward the group's peak, so a fit that it goes on from needs few starts.
+_STARTS_BEFORE_POOLING = 2
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) ->
 def _fit(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solution]:
     vectors = [Vector(case.parameters(model)) for case in cases]
     vector = vectors[0]
+    aim = cases[0].aim
     starts = torch.stack([vector.start(changes) for changes in model.starts()])
+    starts = starts[:_STARTS_BEFORE_POOLING] if aim is Aim.START else starts
     train = torch.tensor([case.train for case in cases])
     centre, precision = map(torch.stack, zip(*(each.prior for each in vectors), strict=True))
 
@@ -98,7 +102,7 @@ def _fit(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solu
             len(starts),
             progress.advance,
         )
-        if (aim := cases[0].aim) is Aim.START:
+        if aim is Aim.START:
             parts.append(minimise(rough, *search, aim=aim))
         else:
             first = rough if model.overrides("rough_logits") else None

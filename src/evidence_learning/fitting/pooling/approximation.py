@@ -35,11 +35,12 @@ def gaussian_likelihoods(
         here, logits = position[chunk], partial(logits_at, batch)
         response = batch.scored_response(torch.float64).cpu()
         slopes = torch.empty(len(here), here.shape[1], response.shape[1], dtype=torch.float64)
+        at_peak, roomier = logits(here), (vector.upper - here > here - vector.lower) * 2 - 1
         for element, step in enumerate(torch.diag(_NUDGE * vector.scale)):
-            ahead, behind = ((here + x).clamp(vector.lower, vector.upper) for x in (step, -step))
-            slopes[:, element] = (logits(ahead) - logits(behind)) / (ahead - behind).sum(1)[:, None]
+            nudged = (here + roomier * step).clamp(vector.lower, vector.upper)
+            slopes[:, element] = (logits(nudged) - at_peak) / (nudged - here).sum(1)[:, None]
         slopes.nan_to_num_(0, 0, 0)
-        wrong = torch.sigmoid(-response * logits(here)).nan_to_num()
+        wrong = torch.sigmoid(-response * at_peak).nan_to_num()
         information = slopes * (wrong * (1 - wrong) * response.abs())[:, None] @ slopes.mT
         pull = information @ here[..., None] + slopes @ (response * wrong)[..., None]
         parts.append((information, pull[..., 0]))

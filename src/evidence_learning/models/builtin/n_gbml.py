@@ -126,9 +126,8 @@ class NetworkLearner(KernelModel):
         """D-GBML's rate for the same update, at the start and with all units active."""
         if "learning_rate" not in values:
             return {}
-        embedding = torch.nn.functional.pad(values["embedding"], (0, 1), value=1.0)
         gain = _output_layer(values).square().sum(0).mean() / self.dataset.evidence_rms**2
-        return {"own_learning_rate": embedding**2 @ values["learning_rate"] * gain}
+        return {"own_learning_rate": full_embedding(values) ** 2 @ values["learning_rate"] * gain}
 
     def stops(self) -> list[int]:
         last = self.settings.max_steps or np.clip(5_000_000 // self.dataset.trials, 300, 1000)
@@ -139,13 +138,11 @@ class NetworkLearner(KernelModel):
         return self._scan(values, batch).logits()
 
     def weights(self, values: Values, batch: Batch) -> Tensor:
-        hidden = self._scan(values, batch).drive().relu()
-        return hidden @ _output_layer(values) + values["output_bias"]
+        return read_out(self._scan(values, batch).drive(), values)
 
     def _scan(self, values: Values, batch: Batch) -> Scanned:
-        # The input bias is one more dimension, whose embedding is 1. The state is W_in[i, k] e[k].
-        embedding = torch.nn.functional.pad(values["embedding"], (0, 1), value=1.0)[..., None]
-        layer = torch.cat([values["input_weights"], values["input_bias"][None]])
+        # The state is W_in[i, k] e[k].
+        embedding, layer = full_embedding(values)[..., None], input_layer(values)
         evidence, rate = batch.evidence_as(layer.dtype), values.get("learning_rate")
         return scan(
             start=layer * embedding,
@@ -157,6 +154,21 @@ class NetworkLearner(KernelModel):
             schedule=schedule(values, batch),
             target=batch.target_as(layer.dtype),
         )
+
+
+def full_embedding(values: Values) -> Tensor:
+    """e in Eq. 5. The input bias is one more dimension, whose embedding is 1."""
+    return torch.nn.functional.pad(values["embedding"], (0, 1), value=1.0)
+
+
+def input_layer(values: Values) -> Tensor:
+    """W_1 in Eq. 5."""
+    return torch.cat([values["input_weights"], values["input_bias"][None]])
+
+
+def read_out(drive: Tensor, values: Values) -> Tensor:
+    """The weights [..., position] that the hidden units' drive [..., unit] gives."""
+    return drive.relu() @ _output_layer(values) + values["output_bias"]
 
 
 def _output_layer(values: Values) -> Tensor:

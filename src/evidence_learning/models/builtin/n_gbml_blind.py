@@ -15,8 +15,18 @@ Its priors are those of `n_gbml`.
 
 from dataclasses import replace
 
-from evidence_learning.models.builtin.n_gbml import NetworkLearner
-from evidence_learning.models.interface import Parameter
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.deferred import Tensor, torch
+from evidence_learning.models.builtin.n_gbml import (
+    NetworkLearner,
+    full_embedding,
+    input_layer,
+    read_out,
+)
+from evidence_learning.models.interface import Parameter, Values
+
+# The search cuts an experiment into at least this many spans. Very short spans would save nothing.
+_FEWEST_SPANS, _SHORTEST_SPAN, _LONGEST_SPAN = 50, 5, 10
 
 
 class BlindNetwork(NetworkLearner):
@@ -29,3 +39,39 @@ class BlindNetwork(NetworkLearner):
         # weights. So the search starts from a decay that acts over the whole experiment.
         start = min(2 / self.dataset.mean_trials, self.settings.max_decay)
         return parameters | {"decay": replace(parameters["decay"], start=start)}
+
+    def search_logits(self, values: Values, batch: Batch) -> Tensor:
+        """The weights change smoothly, so each span of a few trials gets those of its middle."""
+        span = min(int(self.dataset.mean_trials) // _FEWEST_SPANS, _LONGEST_SPAN)
+        if span < _SHORTEST_SPAN:
+            return self.logits(values, batch)
+        evidence = batch.evidence_as(values["decay"].dtype)
+        spans, rest = divmod(evidence.shape[1], span)
+        middles = torch.arange(span // 2, spans * span, span)
+        left = _share_left(values, batch, middles)
+        weights = read_out((left * full_embedding(values)[:, None]) @ input_layer(values), values)
+        in_spans = evidence[:, : spans * span].unflatten(1, (spans, span))
+        logits = (weights[:, :, None] @ in_spans.mT).flatten(1)
+        if rest:
+            logits = torch.cat([logits, (evidence[:, -rest:] * weights[:, -1:]).sum(2)], 1)
+        return logits + values["bias"][:, None]
+
+
+def _share_left(values: Values, batch: Batch, trials: Tensor) -> Tensor:
+    """[row, trial, k]: W_t[k] / W_1[k] on these trials, with at most one break between two."""
+    keep = 1 - values["decay"]
+    if "retention" not in values:
+        return keep ** trials[None, :, None]
+    gaps = trials.diff(prepend=trials.new_zeros(1))[:, None]
+    age = batch.trial_in_session[:, trials, None]
+    after_break = (age < gaps).to(keep)
+    restored = after_break * (1 - values["retention"])
+    # Each share is `kept` times the one before, plus `added`. Joining these steps in pairs, fours,
+    # eights and so on gives them all without a loop over trials.
+    kept, added = (1 - restored) * keep**gaps, restored * keep ** age.minimum(gaps)
+    reach, pad = 1, torch.nn.functional.pad
+    while reach < len(trials):
+        added = added + kept * pad(added, (0, 0, reach, -reach))
+        kept = kept * pad(kept, (0, 0, reach, -reach), value=1.0)
+        reach *= 2
+    return kept + added
