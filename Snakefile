@@ -34,7 +34,6 @@ rule all:
         rules.summary.output
         if CONFIG.models
         else [*rules.claims.output, *rules.verdicts_page.output],
-        rule_files().values() if CONFIG.models else [],
         contrast_files(RESULTS).values(),
 
 

@@ -17,6 +17,7 @@ from evidence_learning.analysis.figure_tables.answer_figures import improvement_
 from evidence_learning.analysis.figure_tables.panels import figure_table, left_out, points
 from evidence_learning.analysis.measures.comparison import distinct_fits
 from evidence_learning.analysis.measures.windows import sliding_windows
+from evidence_learning.analysis.rules.table import COLUMNS as RULE_COLUMNS
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.plots.sheet import Sheet
 from evidence_learning.plots.style import use_style
@@ -98,6 +99,35 @@ def test_learners_get_a_yes_with_numbers_that_are_those_of_the_trials(learners):
     assert float(told[1]) == pytest.approx(100 * (fast - slow), abs=0.2)
 
 
+@pytest.mark.parametrize(
+    ("verdicts", "best", "in_short"),
+    [
+        (["supported", "not supported"], [True, False], "delta"),
+        (["supported", "inconclusive"], [True, True], "No single rule"),
+        (["inconclusive", "not supported"], [True, False], "The data cannot tell"),
+        (["not supported", "not supported"], [True, False], "None of these"),
+    ],
+)
+def test_a_rule_is_named_only_if_it_is_supported_and_alone(
+    learners, tmp_path, verdicts, best, in_short
+):
+    table = pd.DataFrame(0.1, range(3), RULE_COLUMNS).assign(
+        rule=["none", "delta", "_mine"],
+        verdict=["not applicable", *verdicts],
+        best=[False, *best],
+        converged=[True, True, False],
+        note="",
+    )
+    files = Files(learners[2].files, rules=tmp_path / "rules.csv")
+    write_csv(table, files.rules, simulated=True)
+    answer = answers(Results(files))[3]
+    assert (answer.question, answer.in_short) == ("By which rule?", in_short)
+    assert text_of(answer).endswith("did not converge for _mine.")
+    text = methods(Results(files), learners[1].config.cleaning, [SOFTWARE])
+    assert r"with the delta rule (delta) and our own rule \_mine." in text
+    assert "- Ashwood" in text
+
+
 def test_people_who_get_worse_are_not_said_to_improve(tmp_path):
     table = static_cohort(np.linspace([3, 3], [0.2, 0.2], 300), 6, 300)
     improves, change, *_ = answers(results_of(Study(table, models=[]), tmp_path))
@@ -124,7 +154,7 @@ def test_the_methods_count_what_was_excluded_and_cite_only_what_ran(learners):
     ):
         assert part in text
     paragraph, references = text.split("## References")
-    assert not re.search("reaction time|cross-validation|Firth|Roy", text)
+    assert not re.search("reaction time|cross-validation|Firth|Roy|Ashwood", text)
     for key, reference in REFERENCES.items():
         assert (key in paragraph) == (reference in references)
 

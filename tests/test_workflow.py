@@ -115,6 +115,7 @@ def test_claims_agree_with_the_comparison_and_lead_the_summary(results):
     assert (claims.loc[put_in, "verdict"] == "supported").all()
     page = (results / "summary.html").read_text()
     assert page.index("Reaction times fall") < page.index("Do they improve?")
+    assert page.index("By which rule?") < page.index("<b>Rules (simulated).")
     assert page.count('<details class="person"') == CONFIG.simulation.participants
     fits = pd.read_csv(results / "comparison.csv").set_index("model")["fits"]
     assert (fits["lr"], fits["n_gbml"]) == (6 * CONFIG.simulation.participants, 6)

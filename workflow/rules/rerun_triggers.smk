@@ -8,7 +8,7 @@ SETTINGS = RUN.settings
 LOAD_SCRIPT = "simulate" if CONFIG.data.simulated else "read"
 COHORT_SETTINGS = ["simulation.samples", "cross_validation", "seed"]
 VERDICT_SOURCES = [*TEMPLATES, caption("contrasts")]
-PAGE_SOURCES = [*VERDICT_SOURCES, *map(caption, [*FIGURES, *THEORY_FIGURES])]
+PAGE_SOURCES = [*VERDICT_SOURCES, *map(caption, [*FIGURES, *THEORY_FIGURES, "rules"])]
 
 
 def script_file(name):

@@ -34,6 +34,7 @@ rule summary:
     input:
         unpack(theory_in_summary),
         **contrast_files(RESULTS),
+        **rule_files(),
         trials=TRIALS,
         dataset=DATASET,
         exclusions=rules.clean.output.exclusions,

@@ -128,7 +128,11 @@ def label_participants(axes: Axes, names: pd.Series) -> None:
 def name_points(axes: Axes, rows: pd.DataFrame) -> None:
     """Write each participant's name beside their point, unless there are too many."""
     for row in rows.itertuples() if len(rows) <= _MOST_NAMED else []:
-        place = {"xytext": (3, 2), "textcoords": "offset points", "in_layout": False}
+        place: dict[str, Any] = {
+            "xytext": (3, 2),
+            "textcoords": "offset points",
+            "in_layout": False,
+        }
         axes.annotate(short(row.participant), (row.x, row.value), size=6, **place)
 
 

@@ -1,6 +1,6 @@
 """The questions that a lab asks of its data, answered in plain sentences.
 
-An answer only words what the claims and contrasts found. It makes no test of its own.
+An answer only words what the claims, rules and contrasts found. It makes no test of its own.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,6 +17,7 @@ from evidence_learning.analysis.claims.verdicts import (
     SUPPORTED,
 )
 from evidence_learning.analysis.contrasts.quantities import ACCURACY, RATE, RISE
+from evidence_learning.analysis.rules.answer import rules_answer
 from evidence_learning.report.results import Results
 from evidence_learning.report.wording import counted, listed, p_text, rounded, uncertainty
 
@@ -175,6 +176,23 @@ def feedback(results: Results) -> Answer:
     return Answer("Does feedback drive it?", _IN_SHORT[claim["verdict"]], findings, "feedback")
 
 
+def rule(results: Results) -> Answer | None:
+    """A rule is named only if it is supported and no other predicts as well."""
+    if not results.has("rules"):
+        return None
+    table = results["rules"]
+    verdicts, best = set(table["verdict"]) - {NOT_APPLICABLE}, table["rule"][table["best"]]
+    if SUPPORTED in verdicts:
+        in_short = best.item() if len(best) == 1 else "No single rule"
+    else:
+        in_short = UNKNOWN if INCONCLUSIVE in verdicts else "None of these"
+    sentences = rules_answer(table, results.claim("error_driven_learning")["verdict"])
+    findings = list(map(Finding, sentences))
+    if len(unsettled := table["rule"][table["converged"].isin([False])]):
+        findings.append(Finding(f"The fit did not converge for {listed(unsettled)}.", warning=True))
+    return Answer("By which rule?", in_short if verdicts else NOT_TESTED, findings, "rules")
+
+
 def groups(results: Results) -> Answer | None:
     """Accuracy for each contrast, and every other quantity that differs reliably."""
     if not results.has("contrasts"):
@@ -271,6 +289,7 @@ QUESTIONS: list[Callable[[Results], Answer | None]] = [
     improvement,
     weights,
     feedback,
+    rule,
     groups,
     trust,
 ]

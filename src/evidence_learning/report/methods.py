@@ -8,7 +8,8 @@ from evidence_learning.analysis.claims.verdicts import NOT_APPLICABLE
 from evidence_learning.analysis.measures.feedback_trace import MEMORIES
 from evidence_learning.analysis.measures.statistics import MIN_PARTICIPANTS
 from evidence_learning.data.settings import CleaningSettings
-from evidence_learning.report.references import MODELS, REFERENCES
+from evidence_learning.models.rules import NONE
+from evidence_learning.report.references import MODELS, REFERENCES, RULES
 from evidence_learning.report.results import Results
 from evidence_learning.report.wording import counted, listed
 
@@ -19,7 +20,8 @@ _MOST_NAMED = 12
 
 def methods(results: Results, cleaning: CleaningSettings, software: list[dict[str, Any]]) -> str:
     """`software` has what each job recorded of its own."""
-    parts = [_data(results), _exclusions(results, cleaning), _tests(results), _contrasts(results)]
+    parts = [_data(results), _exclusions(results, cleaning), _tests(results)]
+    parts += [_rules(results), _contrasts(results)]
     if results.has("fits"):
         parts += [_weights(results), _models(results), _theory(results)]
     parts.append(_software(software, fitted=results.has("fits")))
@@ -39,11 +41,11 @@ def _literal(text: object) -> str:
 
 def _data(results: Results) -> Iterator[str]:
     dataset, people = results.dataset, results["trials"].groupby("participant", sort=False)
-    lengths, source = people.size(), _literal(dataset.source.rstrip("."))
+    lengths, source = people.size(), _literal(dataset.source.removeprefix("Data from ").rstrip("."))
     each = f"{lengths.min():,}" + f" to {lengths.max():,}" * (lengths.nunique() > 1)
     yield (
         f"We analysed the {'simulated ' * dataset.simulated}choices of "
-        f"{counted(len(lengths), 'participant')} (data: {source}), with {each} "
+        f"{counted(len(lengths), 'participant')} (source: {source}), with {each} "
         f"trials{' each' * (len(lengths) > 1)}."
     )
     for factor in dataset.design.between:
@@ -145,6 +147,27 @@ def _tests(results: Results) -> Iterator[str]:
         )
 
 
+def _rules(results: Results) -> Iterator[str]:
+    if not results.has("rules"):
+        return
+    rows = results["rules"].dropna(subset="gain")
+    names = [RULES.get(x, f"our own rule {_literal(x)}") for x in rows["rule"] if x != NONE]
+    if not names:
+        return
+    few = len(results.dataset.participants) < MIN_PARTICIPANTS
+    yield (
+        f"We compared no learning with {listed(names)}. A Kalman filter predicted each choice from "
+        "the participant's earlier trials, with the rule as the mean step of a random walk of the "
+        "weights (Ashwood et al., 2020). Its parameters were shared, and were fitted on "
+        f"{'earlier trials' if few else 'other participants'}."
+    )
+    yield (
+        "A rule was supported if it predicted reliably better than no learning, not reliably worse "
+        "than the best rule, and with a rate above 0. One that uses feedback also needed a reliable "
+        "dependence of later choices on feedback."
+    )
+
+
 def _contrasts(results: Results) -> Iterator[str]:
     if not results.has("contrasts") or not results["contrasts"]["p"].count():
         return
@@ -163,7 +186,7 @@ def _contrasts(results: Results) -> Iterator[str]:
     yield (
         "Each p value is the larger of those from a t test with HC2 errors (MacKinnon & White, "
         "1985) and from a permutation test, and the family-wise error rate was controlled over "
-        f"all {counted(len(rows), 'contrast')}."
+        f"all {counted(len(rows), 'contrast')}, with half of it given to those of behaviour."
     )
 
 

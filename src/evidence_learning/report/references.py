@@ -1,4 +1,4 @@
-"""How the methods paragraph names the models, and the works that it cites."""
+"""How the methods paragraph names the models and rules, and the works that it cites."""
 
 MODELS = {
     "lr": "logistic regression (lr)",
@@ -17,7 +17,18 @@ MODELS = {
     "static": "a static psychometric function (static)",
 }
 
+RULES = {
+    "delta": "the delta rule (delta)",
+    "error_only": "learning from errors alone (error_only)",
+    "reinforce": "a policy gradient with a baseline (reinforce)",
+    "hebbian": "Hebbian learning that ignores feedback (hebbian)",
+    "bayesian": "a delta rule whose rate falls with certainty (bayesian)",
+}
+
 REFERENCES = {
+    "Ashwood et al., 2020": "Ashwood, Z., Roy, N. A., Bak, J. H., & Pillow, J. W. (2020). "
+    "Inferring learning rules from animal decision-making. *Advances in Neural Information "
+    "Processing Systems, 33*, 3442-3453.",
     "Brunton et al., 2013": "Brunton, B. W., Botvinick, M. M., & Brody, C. D. (2013). Rats and "
     "humans can optimally accumulate evidence for decision-making. *Science, 340*, 95-98.",
     "Firth, 1993": "Firth, D. (1993). Bias reduction of maximum likelihood estimates. "

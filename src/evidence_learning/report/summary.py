@@ -31,7 +31,7 @@ def render_page(
     environment.filters["number"] = _number
     environment.filters["records"] = lambda table: table.to_dict("records")
     paths = [*results.files.get("figures", [])]
-    paths += filter(None, [results.files.get("contrast_figure")])
+    paths += filter(None, map(results.files.get, ["contrast_figure", "rules_figure"]))
     page = environment.get_template(f"{name}.html.jinja").render(
         study=study,
         results=results,
