@@ -86,6 +86,7 @@ class _Follower:
 
         terms = np.zeros((observer.trial[-1] + 1, len(MEMORIES)))
         effects = np.empty((2, count, len(MEMORIES)))
+        share_told = told / told.sum()
         for column, memory in enumerate(MEMORIES):
             later = self._past(leaning, memory, backward=True)
             effects[:, :, column] = np.vecdot(learned[column], self.readout)
@@ -96,7 +97,7 @@ class _Follower:
             else:
                 # Centring leaks a little of each trial's own surprise into all the others.
                 later += leaning * self._past(np.ones((count, 1)), memory).mean() / count
-            terms[observer.trial, column] = np.vecdot(updates, later - later[told].mean(0))
+            terms[observer.trial, column] = np.vecdot(updates, later - share_told @ later)
         effect = observer.unexplained(effects[0])
         return Trace(terms, observer.variance @ (effect * effects[1]), effect.std(0))
 
@@ -116,10 +117,12 @@ class _Follower:
     def _past(self, values: NDArray, memory: int, *, backward: bool = False) -> NDArray:
         """Trials that are not scored add nothing, but the memory fades over them too."""
         trial = self.observer.trial
-        place = trial[-1] - trial if backward else trial
+        order = slice(None, None, -1 if backward else 1)
+        if len(trial) == trial[-1] + 1:
+            return leaky_past(values[order], 1 - 1 / memory)[order]
         every = np.zeros((trial[-1] + 1, values.shape[1]))
-        every[place] = values
-        return leaky_past(every, 1 - 1 / memory)[place]
+        every[trial] = values
+        return leaky_past(every[order], 1 - 1 / memory)[order][trial]
 
 
 def _is_noticeable(terms: NDArray) -> bool:

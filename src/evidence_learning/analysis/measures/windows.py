@@ -1,15 +1,16 @@
 """Laying participants side by side, and windows over their trials."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-import scipy
 from numpy.typing import ArrayLike, NDArray
 
 _MOST_POINTS = 600
 _SHORTEST_BLOCK, _FEWEST_BLOCKS = 5, 45
 _BLOCK_VALUES = 1_000_000
+_RUN = 25
 
 
 def median_length(table: pd.DataFrame) -> int:
@@ -89,6 +90,22 @@ def leaky_past(values: NDArray, retained: float) -> NDArray:
     """For each row, the sum of all earlier rows, each times `retained` for every row between."""
     if not retained:
         return np.concatenate([np.zeros_like(values[:1]), values[:-1]])
-    # This solves sum[t] - retained sum[t - 1] = values[t - 1], and loads faster than scipy.signal.
-    bands = np.broadcast_to([[1.0], [-retained]], (2, len(values)))
-    return scipy.linalg.lapack.dtbtrs(bands, leaky_past(values, 0), uplo="L", diag="U")[0]
+    count, fading = len(values), _fading(retained)
+    if count <= _RUN:
+        return fading[:count, :count] @ values
+    # One product gives the sums within every run of rows. What earlier runs left is a sum of the
+    # same kind, and joins each run's first row.
+    runs = np.zeros((-(-count // _RUN), _RUN, values[0].size))
+    runs.reshape(-1, *values.shape[1:])[:count] = values
+    left = leaky_past(fading[-1] @ runs, retained**_RUN)
+    runs[:, 0] += retained * left
+    sums = fading[:-1] @ runs
+    sums[:, 0] = left
+    return sums.reshape(-1, *values.shape[1:])[:count]
+
+
+@lru_cache
+def _fading(retained: float) -> NDArray:
+    """[row, earlier row]: each row's weight in the sums of one run, and in the sum after it."""
+    between = np.subtract.outer(np.arange(_RUN + 1), np.arange(_RUN)) - 1
+    return np.where(between >= 0, retained ** between.clip(min=0), 0.0)
