@@ -130,6 +130,13 @@ def contrast_files(folder):
     }
 
 
+def rule_files():
+    """None, if the config lists no rule."""
+    if not CONFIG.rules:
+        return {}
+    return {"rules": RESULTS / "rules.csv", "rules_figure": RESULTS / "figures" / "rules.png"}
+
+
 def model_tables(table, models=fitted_models):
     return lambda wildcards: [FITS / model / f"{table}.parquet" for model in models(wildcards)]
 

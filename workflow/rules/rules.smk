@@ -6,13 +6,6 @@ RULE_FILES = [Path(entry).expanduser() for entry in CONFIG.rules if entry.endswi
 SIMULATED_RULES = [NONE, *map(model_name, CONFIG.rules)]
 
 
-def rule_files():
-    """None, if the config lists no rule."""
-    if not CONFIG.rules:
-        return {}
-    return {"rules": RESULTS / "rules.csv", "rules_figure": RESULTS / "figures" / "rules.png"}
-
-
 rule race_rules:
     input:
         trials=TRIALS,
