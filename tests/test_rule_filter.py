@@ -60,12 +60,11 @@ def test_predictions_are_those_of_the_written_equations(race, name):
         if trials.scored[row]:
             mean += k * (c - p) * gain
             covariance -= k**2 * p * (1 - p) * np.outer(gain, gain)
-        information = (1 - decay) * information + ~np.isnan(y) * p * (1 - p) * np.mean(
-            u[weights] ** 2
-        )
-        signal = np.nan_to_num(SIGNALS[name](c, y, p)) / (
-            1 + (name == "bayesian") * rate * information
-        )
+        told = ~np.isnan(y) * p * (1 - p) * u[weights] ** 2
+        information *= 1 - decay
+        signal = np.nan_to_num(SIGNALS[name](c, y, p))
+        signal /= 1 + (name == "bayesian") * rate * (information + told.sum())
+        information += told.mean()
         learned[weights] = (1 - decay) * learned[weights] + rate * signal * u[weights]
         learned[BIAS] = (1 - bias_decay) * learned[BIAS] + bias_rate * signal
     assert entrant.follow(learner, first, count).p == pytest.approx(expected, abs=1e-5)

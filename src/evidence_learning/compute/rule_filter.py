@@ -7,8 +7,11 @@
 
     s = u'Pu,  k = 1 / sqrt(1 + pi s / 8),  p = sigmoid(k (course + m + v) . u)
     m += k (c - p) P u,  P -= k^2 p (1 - p) P u u'P      if the choice c is scored
-    v = keep v + rate signal(c, y, p) u / (1 + caution I)   on every trial
-    I = keep I + p (1 - p) mean(evidence^2)                 the information that feedback has given
+    v = keep v + rate signal(c, y, p) u / (1 + caution (keep I + p (1 - p) |x|^2))
+    I = keep I + p (1 - p) mean(x^2)
+
+I is what feedback has told of each weight, from evidence x. With `caution` equal to the rate, the
+step is a Kalman gain. With `caution` 0, the rate is constant.
 
 A name that ends in `_v` is an array seen as SIMD vectors, and `d_x` is the loss's gradient in x.
 """
@@ -36,7 +39,7 @@ KNOTS = 33
 
 _QUICK, _SLOW = 0.7, 0.92
 _MOST_LOG_ODDS = 30.0
-_DRIVE, _CERTAINTY, _P, _INFORMATION, _EARLIER_INFORMATION, _ENERGY, _ROW = range(7)
+_DRIVE, _CERTAINTY, _P, _SURENESS, _INFORMATION, _ENERGY, _ROW = range(7)
 
 
 class Trials(NamedTuple):
@@ -162,16 +165,17 @@ def forward(
         if told and caution[0]:
             for i in range(EVIDENCE, EVIDENCE + samples):
                 energy += x[row, i] ** 2 / samples
-        numbers[t, _EARLIER_INFORMATION] = information
+        numbers[t, _INFORMATION] = information
+        sureness = keep[EVIDENCE] * information + p * (1 - p) * energy * samples
         information = keep[EVIDENCE] * information + p * (1 - p) * energy
-        signal = (low + (high - low) * (p * (KNOTS - 1) - knot)) / (1 + caution[0] * information)
+        signal = (low + (high - low) * (p * (KNOTS - 1) - knot)) / (1 + caution[0] * sureness)
         for i in range(size):
             learned[t, i] = v[i]
             v[i] = keep[i] * v[i] + rate[i] * signal * u[t, i]
             mean[i] += pull * gains[t, i]
             removed[i] = curvature * gains[t, i]
         numbers[t, _DRIVE], numbers[t, _CERTAINTY], numbers[t, _P] = drive, k, p
-        numbers[t, _INFORMATION], numbers[t, _ENERGY] = information, energy
+        numbers[t, _SURENESS], numbers[t, _ENERGY] = sureness, energy
         numbers[t, _ROW] = outcome
 
         error = 1.0 * (abs(choice - answer) == 1)
@@ -190,7 +194,7 @@ def backward(
     trials: Trials, first: int, count: int, learner: Learner, tape: Tape, gradient: Learner
 ) -> None:
     """Add the gradient of the loss that `forward` has just given."""
-    x, kinds, choices, _, scored, _, _ = trials
+    x, kinds, choices, _, scored, samples, _ = trials
     _, _, rate, keep, table, caution = learner
     d_course, d_steps, d_rate, d_keep, d_table, d_caution = gradient
     u, gains, learned, numbers = tape
@@ -208,9 +212,9 @@ def backward(
         row, earlier = first + t, max(t - 1, 0)
         drive, k, p = numbers[t, _DRIVE], numbers[t, _CERTAINTY], numbers[t, _P]
         outcome, knot = int(numbers[t, _ROW]), int(p * (KNOTS - 1))
-        share, information = p * (KNOTS - 1) - knot, numbers[t, _INFORMATION]
+        share, sureness = p * (KNOTS - 1) - knot, numbers[t, _SURENESS]
         low, high = table[outcome, knot], table[outcome, knot + 1]
-        damping = 1 / (1 + caution[0] * information)
+        damping = 1 / (1 + caution[0] * sureness)
         signal = (low + (high - low) * share) * damping
 
         d_signal = d_pull = d_curvature = 0.0
@@ -222,11 +226,12 @@ def backward(
             d_curvature -= bent[i] * gains[t, i]
         d_table[outcome, knot] += d_signal * damping * (1 - share)
         d_table[outcome, knot + 1] += d_signal * damping * share
-        d_caution[0] -= d_signal * signal * damping * information
-        d_information -= d_signal * signal * damping * caution[0]
+        d_caution[0] -= d_signal * signal * damping * sureness
+        d_sureness = -d_signal * signal * damping * caution[0]
         d_p = d_signal * damping * (high - low) * (KNOTS - 1)
-        d_p += d_information * numbers[t, _ENERGY] * (1 - 2 * p)
-        d_keep[EVIDENCE] += d_information * numbers[t, _EARLIER_INFORMATION]
+        d_p += (d_information + samples * d_sureness) * numbers[t, _ENERGY] * (1 - 2 * p)
+        d_information += d_sureness
+        d_keep[EVIDENCE] += d_information * numbers[t, _INFORMATION]
         d_information *= keep[EVIDENCE]
 
         surprise = curvature = d_k = 0.0
