@@ -135,6 +135,13 @@ def test_people_who_get_worse_are_not_said_to_improve(tmp_path):
     assert "no reliable fall in the error rate. It changes by +" in text_of(improves)
 
 
+def test_the_small_print_has_the_unit_of_its_sentence(tmp_path):
+    improves, *_ = answers(results_of(Study(static_cohort([1, 1], 6, 100), models=[]), tmp_path))
+    sentence, note, _ = improves.findings[1]
+    bound = re.search(r"could reach .(\S+) percentage points", note)[1]
+    assert float(bound) == pytest.approx(float(re.search(r"interval .(\S+)", sentence)[1]), abs=1)
+
+
 def test_the_answers_lead_unless_the_paper_does_and_idle_claims_stay_out_of_the_table(learners):
     for paper_first in (False, True):
         page = render_page("verdicts", "study", learners[2], paper_first=paper_first)

@@ -3,6 +3,7 @@
 An answer only words what the claims, rules and contrasts found. It makes no test of its own.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -36,6 +37,8 @@ _QUANTITIES = {
     RATE: ("the rate of learning from feedback", 1, ""),
 }
 _MOST_LISTED = 6
+# A verdict's note gives a size in the claim's own unit, which a sentence may not share.
+_SIZE_IN_NOTE = re.compile(r"(could reach|an effect of) ([+-][\d.e+-]*\d)")
 
 
 class Finding(NamedTuple):
@@ -100,7 +103,11 @@ def _trend(
         change += rounded(value, signed=True)
     doubt = uncertainty(low, high, claim["p_adjusted"])
     span = "along a trend fitted from the first trial to the last"
-    yield Finding(f"{change} {unit} {span}{doubt}.", _small_print(claim))
+    note = _SIZE_IN_NOTE.sub(
+        lambda size: f"{size[1]} {rounded(convert(float(size[2])), signed=True)} {unit}",
+        _small_print(claim),
+    )
+    yield Finding(f"{change} {unit} {span}{doubt}.", note)
 
 
 def weights(results: Results) -> Answer:
