@@ -1,5 +1,7 @@
 """One look for all figures."""
 
+from typing import Any
+
 from matplotlib import colormaps, rcParams
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -70,25 +72,24 @@ def mark_simulated(figure: Figure) -> None:
 
 def use_style(labels: str = "") -> None:
     """Set sizes for print, and the fonts for these labels of the user's."""
-    rcParams.update(
-        {
-            **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 7.5),
-            **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 6.5),
-            **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
-            **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2.5),
-            "xtick.minor.size": 1.2,
-            "xtick.minor.width": 0.4,
-            "legend.title_fontsize": 6.5,
-            "legend.frameon": False,
-            "lines.linewidth": 1.1,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "patch.linewidth": 0.8,
-            "lines.markersize": 4.8,
-            "lines.solid_capstyle": "round",
-            "axes.axisbelow": True,
-            "axes.titley": 1,  # to search for a place above the ticks is slow
-            **font_settings(labels),
-            "savefig.dpi": 220,
-        }
-    )
+    settings: dict[Any, Any] = {
+        **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 7.5),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 6.5),
+        **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
+        **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2.5),
+        "xtick.minor.size": 1.2,
+        "xtick.minor.width": 0.4,
+        "legend.title_fontsize": 6.5,
+        "legend.frameon": False,
+        "lines.linewidth": 1.1,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "patch.linewidth": 0.8,
+        "lines.markersize": 4.8,
+        "lines.solid_capstyle": "round",
+        "axes.axisbelow": True,
+        "axes.titley": 1,  # to search for a place above the ticks is slow
+        **font_settings(labels),
+        "savefig.dpi": 220,
+    }
+    rcParams.update(settings)

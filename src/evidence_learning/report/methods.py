@@ -163,8 +163,8 @@ def _rules(results: Results) -> Iterator[str]:
     )
     yield (
         "A rule was supported if it predicted reliably better than no learning, not reliably worse "
-        "than the best rule, and with a rate above 0. One that uses feedback also needed a reliable "
-        "dependence of later choices on feedback."
+        "than the best rule, and with a rate above 0. One that uses feedback also needed a "
+        "reliable dependence of later choices on feedback."
     )
 
 
