@@ -206,11 +206,11 @@ def test_labels_in_any_script_are_drawn(label):
 def test_a_page_carries_the_glyphs_of_its_labels_and_no_others():
     plain = "<style></style>Müller Δ Форма"
     assert with_any_script(plain) == plain
-    page = with_any_script(plain + " 对照 ผู้ مريض, 64%")
+    page = with_any_script(plain + " 对照 ผู้ مريض, 64% גודל 0.49")
     files = (io.BytesIO(b64decode(x)) for x in re.findall(r"base64,([^)]+)", page))
     assert {chr(code) for file in files for code in TTFont(file).getBestCmap()} == set("对照ผู้")
     assert len(page) < 50_000
-    assert "مريض&lrm;, 64%" in page
+    assert "مريض&lrm;, 64% גודל&lrm; 0.49" in page
 
 
 def test_a_charts_line_passes_through_its_ticks():

@@ -5,7 +5,7 @@ import re
 from base64 import b64encode
 
 _BEYOND_CYRILLIC = re.compile(r"[^\W\x00-\u052f]")
-_END_OF_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]\w*(?=[,:;<])")
+_END_OF_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff]\w*(?=[,:;<]| \u2212?\d)")
 
 
 def with_any_script(page: str) -> str:
