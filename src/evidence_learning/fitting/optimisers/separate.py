@@ -19,8 +19,6 @@ from evidence_learning.models.interface import Model, Values
 
 # Hessian elements held at once, which bounds memory however many searches a job has.
 _HESSIAN_VALUES = 1_000_000
-# Pooling draws a fit toward the group's peak, so a fit that it goes on from needs few starts.
-_STARTS_BEFORE_POOLING = 2
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,6 @@ def _fit(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solu
     vector = vectors[0]
     aim = cases[0].aim
     starts = torch.stack([vector.start(changes) for changes in model.starts()])
-    starts = starts[:_STARTS_BEFORE_POOLING] if aim is Aim.START else starts
     train = torch.tensor([case.train for case in cases])
     centre, precision = map(torch.stack, zip(*(each.prior for each in vectors), strict=True))
 

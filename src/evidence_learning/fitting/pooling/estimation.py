@@ -19,8 +19,6 @@ from evidence_learning.fitting.solution import Aim, Solution, Status
 from evidence_learning.models.interface import Model, Values
 
 _MOST_ROUNDS, _MOST_SKEWS = 12, 10
-# Later rounds only creep along ridges, where predictions hardly change.
-_ROUNDS_TO_PREDICT = 6
 # The rounds end when the mean gains fewer nats than this, and no spread changes by this share.
 _LEAST_GAIN, _LEAST_CHANGE = 1.0, 0.2
 _SHARES_OF_STEP = (1, 1 / 4)
@@ -41,10 +39,7 @@ class Pooling:
         )
         self.likelihoods = self._likelihoods()
         self.population = Population.before_data(self._vector).with_best_mean(self.likelihoods)
-        self._only_predicts = alone.case.aim is Aim.START
-        self._shares = _SHARES_OF_STEP
-        rounds = _ROUNDS_TO_PREDICT if self._only_predicts else _MOST_ROUNDS
-        self.settled = any(self._round() for _ in range(rounds))
+        self.settled = any(self._round() for _ in range(_MOST_ROUNDS))
 
     def _round(self) -> bool:
         """Whether it changed little."""
@@ -54,16 +49,12 @@ class Pooling:
         self._position, loss = self._refit(self.population)
         gain = 0.0
         # Where parameters trade off along a curved ridge, a full step of the mean can leave it.
-        # The next one would most likely do so too, so that round takes the short step at once.
-        shares, self._shares = self._shares, _SHARES_OF_STEP
-        for share in shares:
+        for share in _SHARES_OF_STEP:
             moved = replace(proposal, mean=before.mean.lerp(proposal.mean, share))
             position, new_loss = self._refit(moved)
             if new_loss < loss:
                 self.population, self._position, gain = moved, position, loss - new_loss
                 break
-            if share == 1:
-                self._shares = _SHARES_OF_STEP[1:]
         if gain < _LEAST_GAIN and proposal.spread_change(before) < _LEAST_CHANGE:
             return True
         self.likelihoods = self._likelihoods()
@@ -112,7 +103,7 @@ class Pooling:
             self._vector.upper,
             count,
             rough=self._objective(self.prior, "rough_logits", count) if has_rough else None,
-            aim=Aim.PREDICT if self._only_predicts else Aim.REPORT,
+            aim=Aim.PREDICT if self._alone.case.aim is Aim.START else Aim.REPORT,
         )
         values, steps = self._vector.values(found.position), self._alone.steps + found.steps
         return replace(self._alone, values=values, status=found.status, steps=steps)
