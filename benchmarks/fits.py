@@ -10,17 +10,26 @@ from sklearn.linear_model import LogisticRegression
 from timing import Match, prepare, timed
 
 from evidence_learning import cross_validate, simulate
+from evidence_learning.compute.sequences import Sequences
+from evidence_learning.fitting.final import final_fits
+from evidence_learning.fitting.inner import inner_scores
 from evidence_learning.fitting.optimisers.search_space import prior_precision
-from evidence_learning.fitting.plan import inner_uses, outer_training
+from evidence_learning.fitting.plan import fold_names, inner_uses, outer_training
+from evidence_learning.fitting.selection import select
+from evidence_learning.models.interface import Model
 
 
 def _nll(p: np.ndarray, choice: np.ndarray) -> np.ndarray:
     return -np.log(np.where(choice == 1, p, 1 - p))
 
 
-def _sklearn_predictions(table: pd.DataFrame) -> np.ndarray:
+def _our_predictions(model: Model, data: Sequences) -> pd.DataFrame:
+    selection = select(inner_scores(model, data))
+    return final_fits(model, data, selection, fold_names(model.dataset)[:5]).predictions
+
+
+def _sklearn_predictions(model: Model, data: Sequences) -> np.ndarray:
     """The same nested fits. Whitening by the prior turns it into scikit-learn's own penalty."""
-    model, data = prepare(table, "lr")
     strengths, whitening = model.settings.prior_strengths, {}
     for strength in strengths:
         weights, bias = map(prior_precision, model.parameters(strength).values())
@@ -59,9 +68,17 @@ def _sklearn_predictions(table: pd.DataFrame) -> np.ndarray:
 
 
 def lr_cross_validation(quick: bool) -> Iterator[Match]:
+    """Without pooling, which scikit-learn lacks. First from a data frame, and then from arrays."""
     table = simulate(participants=8 if quick else 48)
-    ours, found = timed(lambda: cross_validate("lr", table))
+    model, data = prepare(table, "lr", {"pooling": False})
+    options = {"pooling": False, "design": {"evidence": "samples"}}
+    whole, found = timed(lambda: cross_validate("lr", table, **options), 3)
+    fitting, from_arrays = timed(lambda: _our_predictions(model, data))
+    preparing, _ = timed(lambda: prepare(table, "lr"))
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        took, expected = timed(lambda: _sklearn_predictions(table))
-    np.testing.assert_allclose(found["p"], expected, atol=1e-4)
-    yield Match("sklearn", ours, took, f"{table['participant'].nunique()} x 600, 85 fits each")
+        took, expected = timed(lambda: _sklearn_predictions(model, data))
+    for ours in (found, from_arrays):
+        np.testing.assert_allclose(ours["p"], expected, atol=1e-4)
+    size = f"{len(data.participants)} x 600"
+    yield Match("sklearn", whole, preparing + took, f"{size}, with reading and checking the trials")
+    yield Match("sklearn", fitting, took, f"{size}, the fits alone")

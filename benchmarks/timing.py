@@ -39,10 +39,12 @@ def timed(
     return min(times), result
 
 
-def prepare(table: pd.DataFrame, name: str) -> tuple[Model, Sequences]:
+def prepare(
+    table: pd.DataFrame, name: str, settings: dict | None = None
+) -> tuple[Model, Sequences]:
     """A model and its sequences, as a study would have them."""
     trials, _ = clean(table, CleaningSettings(), FoldSettings())
     dataset = Dataset.describe(
         trials, Timing(), FoldSettings(), "benchmark", design=Design(evidence="samples")
     )
-    return build_model(name, None, dataset, 0), Sequences.from_trials(trials, dataset)
+    return build_model(name, settings, dataset, 0), Sequences.from_trials(trials, dataset)
