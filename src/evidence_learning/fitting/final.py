@@ -33,10 +33,13 @@ def final_fits(
 ) -> FitTables:
     """Fit the named folds with what the inner folds chose for each."""
     cases = {chosen_case(model, selection, fold): fold for fold in folds}
-    parts = {
-        cases[alone.case]: _tables(model, sequences, alone, cases[alone.case])
-        for alone in solve(model, sequences, list(cases))
-    }
+    parts = {}
+    for alone in solve(model, sequences, list(cases)):
+        if (fold := cases[alone.case]) == ALL_TRIALS:
+            parts[fold] = _all_trials_tables(model, sequences, alone)
+        else:
+            parts[fold] = _held_out_tables(model, sequences, alone, fold)
+        del alone  # a drifting model's holds every walk, which the next fit has no room for
     return FitTables.join([parts[fold] for fold in folds], sequences.participants)
 
 
@@ -56,20 +59,58 @@ def chosen_case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
     return Case(train, strength, (stop,), last, unordered)
 
 
-def _tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> FitTables:
+def _held_out_tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> FitTables:
     pooling = pool(model, sequences, alone)
-    if pooling and fold == ALL_TRIALS:
-        pooling.correct_for_skew()
     solution = pooling.solution() if pooling else alone
     logits, status = predict(model, solution, sequences, EVERY_FOLD)
     usable = status != Status.FAILED
-    train = solution.case.train
-    training = Batch(sequences, torch.arange(len(status)), train)
-    seen_in_training = (
-        logits
-        if fold == ALL_TRIALS
-        else predict(model, solution, sequences, train, "search_logits")[0]
+    held_out = sequences.scored & usable[:, None] & (sequences.fold == int(fold))
+    predictions = _trial_index(sequences, held_out).assign(
+        model=model.name,
+        fold=sequences.fold[held_out].numpy(),
+        choice=(sequences.response[held_out] > 0).long().numpy(),
+        p=logits[held_out].sigmoid().numpy(),
     )
+    in_training = predict(model, solution, sequences, solution.case.train, "search_logits")[0]
+    fits = _fits(model, sequences, solution, fold, in_training, status)
+    parameters = _labelled(parameter_table(model, sequences, solution, usable, {}), model, fold)
+    return FitTables(fits, parameters, predictions, *(pd.DataFrame() for _ in range(3)))
+
+
+def _all_trials_tables(model: Model, sequences: Sequences, alone: Solution) -> FitTables:
+    solution, spread, population = alone, {}, pd.DataFrame()
+    if pooling := pool(model, sequences, alone):
+        pooling.correct_for_skew()
+        solution = pooling.solution()
+        spread, population = pooling.posterior_sd(solution), population_table(model, pooling)
+    elif not model.pooled:
+        spread = parameter_spread(model, sequences, solution)
+    logits, status = predict(model, solution, sequences, EVERY_FOLD)
+    usable = status != Status.FAILED
+    parameters = parameter_table(model, sequences, solution, usable, spread)
+    if pooling:
+        parameters["alone"] = parameter_table(model, sequences, alone, usable, {})["value"]
+    return FitTables(
+        fits=_fits(model, sequences, solution, ALL_TRIALS, logits, status),
+        parameters=_labelled(parameters, model, ALL_TRIALS),
+        predictions=pd.DataFrame(),
+        # The simulations come first, so that their workings are gone before the weights are held.
+        simulations=_simulations(model, sequences, solution, logits, usable),
+        weights=_weights(model, sequences, solution, usable),
+        population=population,
+    )
+
+
+def _fits(
+    model: Model,
+    sequences: Sequences,
+    solution: Solution,
+    fold: str,
+    training_logits: Tensor,
+    status: Tensor,
+) -> pd.DataFrame:
+    training = Batch(sequences, torch.arange(len(status)), solution.case.train)
+    nll = choice_nll(training_logits, training).where(status != Status.FAILED, torch.nan)
     fits = {
         "participant": sequences.participants,
         "model": model.name,
@@ -79,41 +120,27 @@ def _tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> F
         "unordered": solution.case.unordered or model.dataset.cues,
         "steps": solution.steps.numpy(),
         "training_trials": training.scored_response(torch.float64).count_nonzero(1).cpu().numpy(),
-        "training_nll": choice_nll(seen_in_training, training).where(usable, torch.nan).numpy(),
+        "training_nll": nll.numpy(),
         "converged": (status <= Status.STOPPED_EARLY).numpy(),
         "status": [Status(code).text for code in status.tolist()],
     }
+    return pd.DataFrame(fits)
 
-    held_out = (
-        sequences.scored
-        & usable[:, None]
-        & (sequences.fold == (-1 if fold == ALL_TRIALS else int(fold)))
-    )
-    predictions = _trial_index(sequences, held_out).assign(
-        model=model.name,
-        fold=sequences.fold[held_out].numpy(),
-        choice=(sequences.response[held_out] > 0).long().numpy(),
-        p=logits[held_out].sigmoid().numpy(),
-    )
-    weights = simulations = pd.DataFrame()
-    if fold == ALL_TRIALS:
-        weights = _weights(model, sequences, solution, usable)
-        kept = sequences.exists & usable[:, None]
-        runs = simulate_choices(model, solution, sequences, logits)[:, kept].T
-        choices = ((runs + 1) / 2).where(runs != 0, torch.nan).float().numpy()
-        columns = pd.DataFrame(choices, columns=sample_names(RUNS, "run"))
-        simulations = pd.concat([_trial_index(sequences, kept), columns], axis=1)
-    spread, population = {}, pd.DataFrame()
-    if fold == ALL_TRIALS and pooling:
-        spread, population = pooling.posterior_sd(solution), population_table(model, pooling)
-    elif fold == ALL_TRIALS and not model.pooled:
-        spread = parameter_spread(model, sequences, solution)
-    parameters = parameter_table(model, sequences, solution, usable, spread)
+
+def _labelled(parameters: pd.DataFrame, model: Model, fold: str) -> pd.DataFrame:
     parameters.insert(1, "model", model.name)
     parameters.insert(2, "fold", fold)
-    if pooling and fold == ALL_TRIALS:
-        parameters["alone"] = parameter_table(model, sequences, alone, usable, {})["value"]
-    return FitTables(pd.DataFrame(fits), parameters, predictions, weights, simulations, population)
+    return parameters
+
+
+def _simulations(
+    model: Model, sequences: Sequences, solution: Solution, logits: Tensor, usable: Tensor
+) -> pd.DataFrame:
+    kept = sequences.exists & usable[:, None]
+    runs = simulate_choices(model, solution, sequences, logits)[:, kept].T
+    choices = ((runs + 1) / 2).where(runs != 0, torch.nan).float().numpy()
+    columns = pd.DataFrame(choices, columns=sample_names(RUNS, "run"))
+    return pd.concat([_trial_index(sequences, kept), columns], axis=1)
 
 
 def _trial_index(sequences: Sequences, chosen: Tensor) -> pd.DataFrame:

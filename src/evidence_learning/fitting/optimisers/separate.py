@@ -1,7 +1,8 @@
 """Fitting a model to each participant separately, with all the searches in one batch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -36,14 +37,17 @@ class Posteriors:
     """With a first axis of searches."""
 
     @classmethod
-    def of_everyone(
-        cls, model: Model, sequences: Sequences, case: Case, prior: Prior | None, starts: int = 1
-    ) -> "Posteriors":
-        """One case for each participant, under the model's own prior if no other is given."""
-        vector = Vector(case.parameters(model))
-        rows = torch.arange(len(sequences.participants)).repeat_interleave(starts)
-        each = Prior(*(x.expand(len(rows), *x.shape) for x in prior or vector.prior))
-        return cls(model, sequences, vector, rows, torch.full_like(rows, case.train), each)
+    def of_everyone(cls, model: Model, sequences: Sequences, case: Case) -> Self:
+        """One search for each participant, under the model's own prior."""
+        vector, rows = Vector(case.parameters(model)), torch.arange(len(sequences.participants))
+        train = torch.full_like(rows, case.train)
+        return cls(model, sequences, vector, rows, train, vector.prior).under(vector.prior)
+
+    def under(self, prior: Prior, starts: int = 1) -> Self:
+        """Each search `starts` times over, all with this one prior."""
+        rows, train = (x.repeat_interleave(starts) for x in (self.rows, self.train))
+        each = Prior(*(x.expand(len(rows), *x.shape) for x in prior))
+        return replace(self, rows=rows, train=train, prior=each)
 
     def objective(self, method: str = "search_logits") -> Objective:
         """The negative log posterior."""
@@ -115,7 +119,8 @@ def parameter_spread(
     model: Model, sequences: Sequences, solution: Solution, prior: Prior | None = None
 ) -> Values:
     """The posterior SD of each parameter, on its search scale."""
-    posteriors = Posteriors.of_everyone(model, sequences, solution.case, prior)
+    posteriors = Posteriors.of_everyone(model, sequences, solution.case)
+    posteriors = posteriors.under(prior) if prior else posteriors
     vector = posteriors.vector
     at = (vector.position(solution.values), vector.scale, vector.lower, vector.upper)
     return vector.split(posterior_sd(posteriors.objective(), *at))

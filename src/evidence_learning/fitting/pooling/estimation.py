@@ -12,7 +12,7 @@ from torch import Tensor
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.fitting.optimisers.bfgs import Objective, minimise
 from evidence_learning.fitting.optimisers.separate import Posteriors, parameter_spread
-from evidence_learning.fitting.optimisers.vector import Prior, Vector
+from evidence_learning.fitting.optimisers.vector import Prior
 from evidence_learning.fitting.pooling.approximation import gaussian_likelihoods, skew
 from evidence_learning.fitting.pooling.population import Likelihoods, Population
 from evidence_learning.fitting.solution import Aim, Solution, Status
@@ -32,7 +32,8 @@ class Pooling:
 
     def __init__(self, model: Model, sequences: Sequences, alone: Solution) -> None:
         self._model, self._sequences, self._alone = model, sequences, alone
-        self._vector = Vector(alone.case.parameters(model))
+        self._everyone = Posteriors.of_everyone(model, sequences, alone.case)
+        self._vector = self._everyone.vector
         self._position, self._usable = (
             self._vector.position(alone.values),
             alone.status != Status.FAILED,
@@ -134,8 +135,7 @@ class Pooling:
         return self._information + prior.precision + held
 
     def _objective(self, prior: Prior, method: str, starts: int = 1) -> Objective:
-        everyone = (self._model, self._sequences, self._alone.case)
-        return Posteriors.of_everyone(*everyone, prior, starts).objective(method)
+        return self._everyone.under(prior, starts).objective(method)
 
 
 def pool(model: Model, sequences: Sequences, alone: Solution) -> Pooling | None:

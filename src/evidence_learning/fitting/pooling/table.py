@@ -63,20 +63,19 @@ def _spreads(pooling: Pooling) -> Tensor:
     deviations = (directions @ own @ gradient[..., None])[..., 0]
     posterior = (directions @ own * directions).sum(2)
     used = (directions @ population.covariance * directions).sum(1)
-    columns = []
-    for deviation, variance, prior in zip(deviations.T, posterior.T, used, strict=True):
-        # What each participant's data alone say of this element: a precision and a pull.
-        precision, pulled = (1 / variance - 1 / prior).clamp(min=0), deviation / variance
-        tried = (_MULTIPLES**2 * prior)[:, None]
-        damping = 1 + tried * precision
-        weight, total = (precision / damping).sum(1), (pulled / damping).sum(1)
-        fit = (
-            (tried * pulled**2 / damping - damping.log()).sum(1) + total**2 / weight - weight.log()
-        )
-        if not fit.isfinite().all() or fit[-1] == fit.max():
-            columns.append(torch.full((3,), torch.nan, dtype=torch.float64))
-            continue
-        likely = _MULTIPLES[fit >= fit.max() - chdtri(1, 0.05)]
-        highest = likely[-1].where(likely[-1] < _MULTIPLES[-1], torch.inf)
-        columns.append(torch.stack([_MULTIPLES[fit.argmax()], likely[0], highest]) * prior.sqrt())
-    return torch.stack(columns, 1)
+    # What each participant's data alone say of each element: a precision and a pull.
+    precisions, pulls = (1 / posterior - 1 / used).clamp(min=0), deviations / posterior
+    return torch.stack(list(map(_profile, precisions.T, pulls.T, used)), 1)
+
+
+def _profile(precision: Tensor, pull: Tensor, used_variance: Tensor) -> Tensor:
+    """One element's likeliest spread and the ends of its interval, with the mean integrated out."""
+    tried = (_MULTIPLES**2 * used_variance)[:, None]
+    damping = 1 + tried * precision
+    weight, total = (precision / damping).sum(1), (pull / damping).sum(1)
+    fit = (tried * pull**2 / damping - damping.log()).sum(1) + total**2 / weight - weight.log()
+    if not fit.isfinite().all() or fit[-1] == fit.max():
+        return torch.full((3,), torch.nan, dtype=torch.float64)
+    likely = _MULTIPLES[fit >= fit.max() - chdtri(1, 0.05)]
+    highest = likely[-1].where(likely[-1] < _MULTIPLES[-1], torch.inf)
+    return torch.stack([_MULTIPLES[fit.argmax()], likely[0], highest]) * used_variance.sqrt()
