@@ -78,4 +78,4 @@ def test_a_workflow_job_refuses_a_leak(tmp_path):
     )
     own = {"entry": model_file(tmp_path, "response"), "settings": None}
     with pytest.raises(InputError, match="sees choices"):
-        load_job(snakemake, SimpleNamespace(settings={"model.own": own, "seed": 0}))
+        load_job(snakemake, SimpleNamespace(settings={"model.own": own, "seed": 0}), "inner")
