@@ -90,12 +90,14 @@ def test_no_score_depends_on_the_participants_later_choices(people):
     assert np.exp(-before[110]) + np.exp(-after[110]) == pytest.approx(1)
 
 
-def test_results_do_not_depend_on_the_unit_of_evidence_or_on_the_sides():
+def test_results_do_not_depend_on_units_sides_or_names():
     table = learners("delta", people=8, trials=300, rate=0.3, memory=10)
     other = table.assign(choice=1 - table["choice"], target=1 - table["target"])
+    other["participant"] = other["participant"].map(lambda name: f"q{int(name[1]) * 3 % 8}")
+    other = other.sort_values(["participant", "trial"])
     other[["x1", "x2", "x3", "x4"]] *= -10
     first, second = (study_of(x, ["delta"]).rules().iloc[1] for x in (table, other))
-    assert second["gain"] == pytest.approx(first["gain"], rel=0.02)
+    assert second["gain"] == pytest.approx(first["gain"], rel=0.005)
     assert 100 * second["rate"] == pytest.approx(first["rate"], rel=0.02)
 
 

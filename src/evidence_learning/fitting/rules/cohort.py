@@ -1,5 +1,6 @@
 """The trials of a study, laid out for `compute/rule_filter.py`."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -20,6 +21,8 @@ from evidence_learning.compute.rule_filter import (
 from evidence_learning.data.columns import trial_in_session
 from evidence_learning.data.dataset import Dataset
 
+_FIRST_CHOICES = 30
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -27,7 +30,7 @@ class Cohort:
 
     trials: Trials
     spans: NDArray
-    """[participant, 2]: the first row, and the number of trials."""
+    """[participant, 2]: the first row, and the number of trials. The order is drawn by lot."""
     dataset: Dataset
 
     @cached_property
@@ -54,7 +57,21 @@ class Cohort:
         trials = Trials(
             inputs, kinds, choice, answer, scored, dataset.samples, dataset.ties_rewarded
         )
-        return cls(trials, np.column_stack([firsts, counts]), dataset)
+        spans = sorted(zip(firsts, counts, strict=True), key=lambda span: _lot(trials, *span))
+        return cls(trials, np.array(spans), dataset)
+
+
+def _lot(trials: Trials, first: int, count: int) -> tuple[int, int]:
+    """A participant's place in the folds, which neither their name nor the file's order affects.
+
+    It comes from where the correct side repeats. Only if that ties do the first choices count.
+    """
+    answers, choices = (x[first : first + count] for x in (trials.answer, trials.choice))
+    return _repeats(answers), _repeats(choices[:_FIRST_CHOICES])
+
+
+def _repeats(sides: NDArray) -> int:
+    return zlib.crc32((np.diff(sides) == 0).tobytes())
 
 
 def _rotation(evidence: NDArray, answer: NDArray) -> NDArray:

@@ -85,7 +85,6 @@ class Race:
             (n for n in range(2, _MOST_FOLDS) if len(spans) * (1 - 1 / n) >= self._enough),
             _MOST_FOLDS,
         )
-        # Taking turns spreads each of a study's groups over the folds.
         turns = np.arange(len(spans)) % folds
         for fold in range(folds):
             tested = spans[turns == fold]
