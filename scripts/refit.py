@@ -17,4 +17,6 @@ with job(snakemake) as work:
     model, sequences, fits = load_job(snakemake, work, "refit")
     selection = pd.read_parquet(snakemake.input.selection)
     folds = fold_names(model.dataset)[fits]
-    final_fits(model, sequences, selection, folds).save(Path(snakemake.output.fits).parent)
+    tables = final_fits(model, sequences, selection, folds)
+    del sequences  # saving takes a copy of the weights, which is as large
+    tables.save(Path(snakemake.output.fits).parent)

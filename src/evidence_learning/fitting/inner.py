@@ -30,7 +30,7 @@ class _Best(NamedTuple):
 
 
 class _Patience:
-    """Ends a run of Adam once it overfits, if the data are large enough for one fold to tell.
+    """Ends a run of Adam once it overfits, if each fold has enough trials to tell.
 
     A run serves two outer folds, and is scored on each for the other. So each has its own end: one
     that they shared would let a fold's own choices decide which stops it is offered.

@@ -5,6 +5,7 @@ analysis would show why.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -35,6 +36,7 @@ def check_model(model: Model, sequences: Sequences) -> None:
 
     Seeing a later trial's choice counts too.
     """
+    sequences = replace(sequences)  # so that the fit does not hold what the check has cached
     random = torch.Generator().manual_seed(0)
     points = _points_near_start(model, len(sequences.participants), random)
     for method in filter(model.overrides, [*_LOG_ODDS, "weights", "derived"]):

@@ -171,7 +171,8 @@ class _Search:
         padded = evaluate(model, model.log_odds(), values, sequences, self._case.train)
         assert padded is not None
         offsets = [x[:n] for x, n in zip(padded.numpy(), sequences.lengths.tolist(), strict=True)]
-        weights = np.zeros((*padded.shape, len(self._prior.readout)))
+        # Single precision halves the largest array of a fit.
+        weights = np.zeros((*padded.shape, len(self._prior.readout)), np.float32)
         variances = np.zeros(padded.shape)
         found = own_scales(self._walks, self._scales, pooled, offsets, _FLAT[-1])
         for row, (walk, offset, own) in enumerate(zip(self._walks, offsets, found, strict=True)):

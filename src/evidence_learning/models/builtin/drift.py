@@ -69,7 +69,7 @@ class Drift(Model):
         logits = self._logits_without_walk(values, batch)
         if WALK not in values:  # the search integrates it out
             return logits
-        return values[CERTAINTY] * (logits + self.wandering.weigh(values[WALK], batch))
+        return values[CERTAINTY] * (logits + self.wandering.weigh(values[WALK].double(), batch))
 
     def weights(self, values: Values, batch: Batch) -> Tensor:
         weights = self.wandering.course(values, batch) + values.get(WALK, 0)
@@ -80,4 +80,5 @@ class Drift(Model):
 
     def _mean_walk(self, values: Values, batch: Batch) -> Tensor:
         """[row, input], over each participant's own trials. The walk is 0 beyond them."""
-        return values[WALK].sum(1) / batch.sequences.lengths[batch.rows].to(values[WALK])[:, None]
+        total = values[WALK].sum(1).double()
+        return total / batch.sequences.lengths[batch.rows].to(total)[:, None]
