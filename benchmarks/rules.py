@@ -20,7 +20,7 @@ from evidence_learning import Study
 KNOWN = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "known_rules.py"))
 COLUMNS = ["kind", "seed", "truth", "central", "false_support", "true_rate", "true_memory"]
 FOUND = ["verdict", "best", "rate", "rate_low", "rate_high", "memory", "memory_low", "memory_high"]
-COLUMNS += [*FOUND, "learning_share", "contenders"]
+COLUMNS += [*FOUND, "learning_share", "contenders", "hebbian_supported"]
 
 
 def one_cohort(kind: str, seed: int) -> dict[str, object]:
@@ -40,11 +40,12 @@ def one_cohort(kind: str, seed: int) -> dict[str, object]:
     study = Study(trials, models=[], design={"evidence": "cues" if cues else None})
     row |= {"central": study.feedback_verdict, "false_support": False}
     # Without the central verdict no feedback rule can be supported, so no race is needed to tell.
-    if truth != "none" or study.feedback_verdict == "supported":
+    if truth != "none" or kind == "blind" or study.feedback_verdict == "supported":
         table = study.rules().set_index("rule")
         supported = (table["uses_feedback"] & (table["verdict"] == "supported")).any()
         row["false_support"] = supported and not table.at[truth, "uses_feedback"]
         row |= table.loc[truth, [*FOUND, "learning_share"]].to_dict()
+        row["hebbian_supported"] = table.at["hebbian", "verdict"] == "supported"
         row["contenders"] = " ".join(table.index[table["best"]])
     return row
 
@@ -52,7 +53,8 @@ def one_cohort(kind: str, seed: int) -> dict[str, object]:
 def summary(own: pd.DataFrame) -> pd.Series:
     """One kind's counts, and the recovery among cohorts in which the rate is told from 0."""
     found = {"cohorts": len(own), "false_support": own["false_support"].sum()}
-    if own["truth"].iloc[0] != "none":
+    if own["contenders"].notna().all():
+        found["hebbian_supported"] = own["hebbian_supported"].sum()
         found |= {
             "among_best": own["best"].sum(),
             "alone": (own["contenders"] == own["truth"]).sum(),

@@ -38,7 +38,9 @@ def test_the_true_rule_wins_with_its_rate_and_memory(rule, rate, memory, tmp_pat
     write_csv(study.rules(), tmp_path / "rules.csv", simulated=True)
     table = read_csv(tmp_path / "rules.csv")
     found = table.set_index("rule").loc[rule]
-    assert list(table.query("verdict == 'supported'")["rule"]) == [rule]
+    assert list(table.query("best")["rule"]) == [rule]
+    supported = table.query("verdict == 'supported'")
+    assert set(supported["uses_feedback"]) == {rule != "hebbian"}
     assert found["rate_low"] < rate < found["rate_high"] < 2 * found["rate_low"]
     assert found["memory_low"] < memory < found["memory_high"]
     assert found["learning_share"] > 0.8
@@ -71,11 +73,11 @@ def test_rules_that_the_design_cannot_separate_get_no_winner():
 @pytest.mark.parametrize("central", ["not supported", "inconclusive", "not applicable"])
 def test_a_feedback_rule_needs_the_central_verdict_and_says_so(central):
     gain = Effect("gain", 0.01, 0.005, 0.015, 20, 1e-4, agrees=True)
-    verdict, reason = rule_verdict(gain, 0.1, "", central)
+    verdict, reason = rule_verdict(gain, 0.1, central)
     assert verdict != "supported"
     assert "error_driven_learning" in reason
-    assert rule_verdict(gain, 0.1, "", "supported")[0] == "supported"
-    assert rule_verdict(gain, 0.0, "", "supported")[0] == "inconclusive"
+    assert rule_verdict(gain, 0.1, "supported")[0] == "supported"
+    assert rule_verdict(gain, 0.0, "supported")[0] == "inconclusive"
 
 
 @pytest.mark.parametrize("people", [2, 5])
@@ -192,3 +194,16 @@ def test_a_users_model_learns_from_held_out_choices_and_cannot_see_its_own(tmp_p
     (tmp_path / "leaky.py").write_text(_REINFORCE.format(weights="steps.cumsum(1)"))
     with pytest.raises(InputError, match="sees choices that it should predict"):
         check_model(*prepare(table, str(tmp_path / "leaky.py")))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("awkward", ["one_long_participant", "no_errors"])
+def test_awkward_cohorts_get_finite_results(awkward):
+    table = learners("delta", people=6, trials=200, rate=0.3, memory=10)
+    if awkward == "no_errors":
+        table["choice"] = table["target"]
+    else:
+        long = learners("delta", people=1, trials=3000).assign(participant="long")
+        table = pd.concat([table[table["trial"] < 70], long])
+    found = study_of(table, ["error_only", "reinforce"]).rules()[1:]
+    assert np.isfinite(found[["gain", "low", "high", "rate", "learning_share"]]).all(axis=None)

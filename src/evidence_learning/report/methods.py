@@ -162,9 +162,9 @@ def _rules(results: Results) -> Iterator[str]:
         f"{'earlier trials' if few else 'other participants'}."
     )
     yield (
-        "A rule was supported if it predicted reliably better than no learning, not reliably worse "
-        "than the best rule, and with a rate above 0. One that uses feedback also needed a "
-        "reliable dependence of later choices on feedback."
+        "A rule was supported if it predicted reliably better than no learning, with a rate above "
+        "0. One that uses feedback also needed a reliable dependence of later choices on feedback. "
+        "The best rules were those that predicted not reliably worse than the top one."
     )
 
 

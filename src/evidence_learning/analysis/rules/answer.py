@@ -15,7 +15,7 @@ def rules_answer(table: pd.DataFrame, feedback_verdict: str) -> list[str]:
     if rules.empty:
         return [f"No rule could be tested. {table['note'].iloc[-1]}"]
     rules = rules.sort_values("gain", ascending=False)
-    top, supported = rules.iloc[0], rules[rules["verdict"] == SUPPORTED]
+    top, supported = rules.iloc[0], rules[(rules["verdict"] == SUPPORTED) & rules["best"]]
     if supported.empty:
         return _without_a_rule(top, feedback_verdict)
     rivals = list(table.sort_values("gain", ascending=False).query("best")["rule"])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evidence_learning.analysis.claims.effects import ALPHA, RISES, Effect, Mean
 from evidence_learning.analysis.claims.verdicts import NOT_APPLICABLE
-from evidence_learning.analysis.rules.verdict import SMALLEST_GAIN, rule_verdict
+from evidence_learning.analysis.rules.verdict import SMALLEST_GAIN, beaten, rule_verdict
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.errors import InputError
 from evidence_learning.fitting.rules.cohort import Cohort
@@ -66,9 +66,11 @@ def contenders(race: Race) -> dict[str, bool]:
 
 
 def _raced(race: Race, feedback_verdict: str) -> dict[str, dict[str, Any]]:
-    among_best, rows = contenders(race), {}
+    among_best = contenders(race)
+    rows: dict[str, dict[str, Any]] = {}
     top = next(iter(among_best))
-    for name, entrant in race.entrants.items():
+    for name in among_best:
+        entrant = race.entrants[name]
         gain = _gain(race, name, NONE)
         row: dict[str, Any] = {"gain": gain.statistic, "low": gain.low, "high": gain.high}
         row |= {"p": gain.p, "n": gain.n}
@@ -76,9 +78,13 @@ def _raced(race: Race, feedback_verdict: str) -> dict[str, dict[str, Any]]:
         row["converged"] = best(race.fit(name)).converged
         if entrant.rule:
             row |= _fitted(race, name)
-            beaten_by = "" if among_best[name] else top
             needed = feedback_verdict if entrant.rule.uses_feedback else None
-            row["verdict"], row["note"] = rule_verdict(gain, row["rate_low"], beaten_by, needed)
+            verdict, note = rule_verdict(gain, row["rate_low"], needed)
+            if not among_best[name]:
+                leader = race.entrants[top].rule
+                alike = leader is not None and leader.uses_feedback == entrant.rule.uses_feedback
+                verdict, note = beaten(verdict, top, rows[top]["verdict"], alike=alike)
+            row |= {"verdict": verdict, "note": note}
         else:
             row |= {"verdict": NOT_APPLICABLE, "note": "The others are measured against it."}
         rows[name] = row

@@ -19,12 +19,18 @@ SMALLEST_GAIN = 0.0002
 """Nats per trial: what tracking an SD of about 0.05 in the log-odds would gain."""
 
 
-def rule_verdict(
-    gain: Effect, lowest_rate: float, beaten_by: str, feedback_verdict: str | None
-) -> tuple[str, str]:
+def beaten(own: str, top: str, top_verdict: str, *, alike: bool) -> tuple[str, str]:
+    """The verdict on a rule that the top one beats. `alike` rules agree on using feedback.
+
+    A near relative of a supported rule still shows learning of its kind. Any other imitates it.
+    """
+    if own == top_verdict == SUPPORTED and alike:
+        return SUPPORTED, f"It predicts better than no learning, but reliably worse than {top}."
+    return NOT_SUPPORTED, f"It predicts reliably worse than {top}."
+
+
+def rule_verdict(gain: Effect, lowest_rate: float, feedback_verdict: str | None) -> tuple[str, str]:
     """The verdict and its reason. A blind rule has no `feedback_verdict`."""
-    if beaten_by:
-        return NOT_SUPPORTED, f"It predicts reliably worse than {beaten_by}."
     if not gain.holds and gain.ruled_out:
         return NOT_SUPPORTED, f"The data exclude a gain of {SMALLEST_GAIN} nats a trial."
     if not gain.holds:

@@ -84,8 +84,7 @@ def _local_intervals(entrant: Entrant, fit: Fit, is_group: bool) -> tuple[NDArra
         found[n] = (rate, rate / factor, rate * factor) if positive[n] else (rate, 0, rate + doubt)
 
     share = np.array([0.0, 0, 1])
-    if rates[0] > _NUDGE:
-        learned = _learned(entrant, position) / rates[0] ** 2
+    if rates[0] > _NUDGE and (learned := _learned(entrant, position) / rates[0] ** 2):
 
         def noise_per_learning(at: NDArray) -> float:
             return np.sqrt(_noise(entrant, at) / learned) / entrant.rates(at)[0][0]

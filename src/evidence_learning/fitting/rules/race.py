@@ -25,7 +25,7 @@ _MOST_FOLDS = 5
 # A rule fitted to few trials can run away on many, so each fit looks only a quarter further.
 _KNOWN_SHARES = 0.8 ** np.arange(7, -1, -1)
 # About a hundred shared parameters gain little from more training trials than these.
-_ENOUGH_TRIALS, _ENOUGH_PARTICIPANTS = 15_000, 20
+_ENOUGH_TRIALS, _ENOUGH_PARTICIPANTS = 15_000, 10
 
 
 class Race:

@@ -95,6 +95,10 @@ def search(
         step /= max(1, np.abs(step).max() / _LONGEST_STEP)
         for _ in range(20):
             reached, slope = objective(entrant, spans, position + step)
+            # A rule that amplifies its own errors fits noise, and its gradient is then enormous.
+            if not slope @ start.covariance @ slope < spans[:, 1].sum():
+                step /= 4
+                continue
             if reached <= loss + 1e-4 * step @ gradient:
                 break
             # The minimum of the parabola through what is known.
@@ -102,7 +106,7 @@ def search(
         else:
             break
         change = slope - gradient
-        if (curved := step @ change) > 0:
+        if (curved := step @ change) > -1e-3 * step @ gradient:
             shear = np.eye(len(step)) - np.outer(step, change) / curved
             covariance = shear @ covariance @ shear.T + np.outer(step, step) / curved
         else:  # the loss is flatter here than was thought
