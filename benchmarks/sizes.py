@@ -1,4 +1,4 @@
-"""Time the readers and each model through the Python interface, on inputs of many shapes.
+"""Time the readers, each analysis and each model through the Python interface, on inputs of many shapes.
 
 python benchmarks/sizes.py [--shapes NAME ...] [--models NAME ...]
 """
@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 import torch
 
-from evidence_learning import cross_validate, read_trials, simulate
+from evidence_learning import Study, cross_validate, read_trials, simulate
 from evidence_learning.config import Config
 
 # Participants, trials, samples, and whether the evidence is ragged and real-valued.
 SHAPES = {
     "two": (2, 600, 20, False),
     "twenty": (20, 600, 20, False),
-    "long": (1, 72_137, 7, False),
+    "long": (1, 100_000, 7, False),
     "wide": (2, 600, 100, False),
     "ragged": (2, 600, 20, True),
     "many": (1860, 600, 20, False),
@@ -58,6 +58,9 @@ def main() -> None:
             table.to_parquet(Path(folder, "t.parquet"))
             for path in sorted(Path(folder).iterdir()):
                 print(shape, f"read{path.suffix}", seconds(read_trials, path), flush=True)
+        for analysis in ("verdicts", "rules"):
+            work = getattr(Study(table, models=[]), analysis)
+            print(shape, analysis, seconds(work), flush=True)
         for model in options.models:
             print(shape, model, seconds(cross_validate, model, table), flush=True)
 
