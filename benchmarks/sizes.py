@@ -1,4 +1,4 @@
-"""Time the readers, each analysis and each model through the Python interface, on inputs of many shapes.
+"""Time the readers, analyses and models through the Python interface, on inputs of many shapes.
 
 python benchmarks/sizes.py [--shapes NAME ...] [--models NAME ...]
 """

@@ -10,6 +10,7 @@ from evidence_learning import InputError, Study
 from evidence_learning.analysis.claims.effects import Effect
 from evidence_learning.analysis.rules.answer import rules_answer
 from evidence_learning.analysis.rules.verdict import rule_verdict
+from evidence_learning.compute.rule_filter import EVIDENCE
 from evidence_learning.fitting.model_checks import check_model
 from evidence_learning.fitting.rules.cohort import Cohort
 from evidence_learning.fitting.rules.race import Race
@@ -207,3 +208,12 @@ def test_awkward_cohorts_get_finite_results(awkward):
         table = pd.concat([table[table["trial"] < 70], long])
     found = study_of(table, ["error_only", "reinforce"]).rules()[1:]
     assert np.isfinite(found[["gain", "low", "high", "rate", "learning_share"]]).all(axis=None)
+
+
+def test_the_search_leaves_its_start_with_many_cues():
+    table = learners("none", people=5, trials=200, cues=100)
+    race = race_of(table)
+    entrant, fit = race.entrants["none"], race.fit("none")[0]
+    assert fit.converged
+    # The true weights along the task's are about 0.6 long, and a search starts them at 0.
+    assert abs(entrant.learner(fit.position).course[:, EVIDENCE]).mean() > 0.3

@@ -14,7 +14,6 @@ from evidence_learning.errors import InputError
 from evidence_learning.fitting.rules.cohort import Cohort
 from evidence_learning.fitting.rules.estimates import intervals
 from evidence_learning.fitting.rules.race import Race
-from evidence_learning.fitting.rules.search import best
 from evidence_learning.models.rules import NONE, Rule
 
 _FITTED = ["rate", "memory", "bias_rate", "bias_memory", "learning_share"]
@@ -75,7 +74,7 @@ def _raced(race: Race, feedback_verdict: str) -> dict[str, dict[str, Any]]:
         row: dict[str, Any] = {"gain": gain.statistic, "low": gain.low, "high": gain.high}
         row |= {"p": gain.p, "n": gain.n}
         row |= {"best": among_best[name], "behind_top": _gain(race, top, name).statistic}
-        row["converged"] = best(race.fit(name)).converged
+        row["converged"] = race.converged(name)
         if entrant.rule:
             row |= _fitted(race, name)
             needed = feedback_verdict if entrant.rule.uses_feedback else None

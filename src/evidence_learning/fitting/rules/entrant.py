@@ -14,8 +14,9 @@ from evidence_learning.errors import InputError
 from evidence_learning.fitting.rules.cohort import Cohort
 from evidence_learning.models.rules import Rule
 
-# Samples in time change their weights in a few smooth ways. Each cue changes by itself.
-_CHANGING_SHAPES = 4
+# In the shared course each cue changes by itself, and samples in time change in a few smooth ways.
+# Evidence that may be either gets more of those ways.
+_CHANGING_SHAPES = {False: math.inf, True: 4, None: 12}
 _MEAN_SD, _COSINE_SD = 3.0, 0.3
 # The walk's SD [at the start, over all trials, at a break] where a search begins, for [the task's
 # weights, other weights, the bias, history and regressors].
@@ -47,7 +48,7 @@ class Entrant:
         self._groups = np.full(size, 3)
         self._groups[self.weights], self._groups[[EVIDENCE, BIAS]] = 1, [0, 2]
         self._free = np.zeros((basis.shape[1], size + EXTRAS), bool)
-        changing = samples if not cohort.dataset.ordered else min(samples, _CHANGING_SHAPES)
+        changing = int(min(samples, _CHANGING_SHAPES[cohort.dataset.ordered]))
         self._free[:, [BIAS, *range(EVIDENCE, EVIDENCE + changing)]] = True
         self._free[:, EVIDENCE + samples : used] = True
         self._free[0, :used] = self._free[0, size:] = True

@@ -63,6 +63,11 @@ class Race:
                 fits.append(search(self.entrants[name], spans, start, fits, _FINAL_TOLERANCE))
         return self._final[name]
 
+    def converged(self, name: str) -> bool:
+        """Whether the entrant's best fit did, in every fold and on all trials."""
+        folds = (self._fit(name, training) for training, *_ in self._folds())
+        return all(best(fits).converged for fits in (*folds, self.fit(name)))
+
     def _fit(self, name: str, spans: NDArray) -> list[Fit]:
         if (key := (name, spans.tobytes())) not in self._fitted:
             entrant = self.entrants[name]

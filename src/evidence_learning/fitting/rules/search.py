@@ -82,6 +82,8 @@ def search(
     """BFGS, which unlike SciPy's stops at an expected gain in nats, or on joining a known fit."""
     position, covariance = start.position, start.covariance
     loss, gradient = objective(entrant, spans, position)
+    # A rule that amplifies its own errors fits noise, and its gradient is then enormous.
+    steepest = max(spans[:, 1].sum(), 10 * gradient @ covariance @ gradient)
     small = 0
     for _ in range(_MOST_STEPS):
         for fit in known:
@@ -95,8 +97,7 @@ def search(
         step /= max(1, np.abs(step).max() / _LONGEST_STEP)
         for _ in range(20):
             reached, slope = objective(entrant, spans, position + step)
-            # A rule that amplifies its own errors fits noise, and its gradient is then enormous.
-            if not slope @ start.covariance @ slope < spans[:, 1].sum():
+            if not slope @ start.covariance @ slope < steepest:
                 step /= 4
                 continue
             if reached <= loss + 1e-4 * step @ gradient:
@@ -107,8 +108,9 @@ def search(
             break
         change = slope - gradient
         if (curved := step @ change) > -1e-3 * step @ gradient:
-            shear = np.eye(len(step)) - np.outer(step, change) / curved
-            covariance = shear @ covariance @ shear.T + np.outer(step, step) / curved
+            moved = covariance @ change
+            half = np.outer(step, (1 + change @ moved / curved) / 2 * step - moved) / curved
+            covariance = covariance + half + half.T
         else:  # the loss is flatter here than was thought
             covariance = covariance + np.outer(step, step) / (-step @ gradient)
         position, loss, gradient = position + step, reached, slope
