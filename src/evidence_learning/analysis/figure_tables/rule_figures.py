@@ -20,10 +20,13 @@ def rules_figure(table: pd.DataFrame) -> pd.DataFrame:
         "d": ["learning_share", "learning_share_low", "learning_share_high"],
     }
     shown = tested[["verdict", "best"]].assign(series=tested["rule"], participants=tested["n"])
-    return pd.concat(
-        shown.join(tested[columns].set_axis(_ENDS, axis=1)).assign(panel=panel)
+    parts = {
+        panel: shown.join(tested[columns].set_axis(_ENDS, axis=1)).assign(panel=panel)
         for panel, columns in panels.items()
-    )
+    }
+    if tested["memory"].isna().all():
+        parts["c"] = pd.DataFrame({"panel": ["c"], "note": "Every rate may be 0."})
+    return pd.concat(parts.values())
 
 
 def power_figure(power: pd.DataFrame, confusion: pd.DataFrame, usual: dict) -> pd.DataFrame:
