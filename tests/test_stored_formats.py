@@ -32,6 +32,8 @@ def test_the_config_opens_with_every_value_that_it_had():
     # The evidence now chooses what these defaults left to the inner folds. The config sets neither.
     for name in ("drift", "drift_learner"):
         del then[f"model.{name}"]["settings"]["prior_strengths"]
+    # Nor does it set this bound, whose default the changelog says was raised.
+    then["model.drift_learner"]["settings"]["max_decay"] = 0.9
     assert holds(config.by_key(), then)
     assert yaml.safe_load((STORED / "config.yaml").read_text())["recovery"] == then["recovery"]
 
