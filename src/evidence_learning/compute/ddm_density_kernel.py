@@ -1,4 +1,4 @@
-"""The compiled density propagation of the DDM and its adjoint. `absorption.py` gives the method.
+"""The compiled density propagation of the DDM and its adjoint. `ddm_density.py` gives the method.
 
 Each lane is a trial. The grid is symmetric, so a density is held as its even part followed by its
 odd part. The modes of one never mix with those of the other, which halves the products.

@@ -145,6 +145,17 @@ class Sequences:
         cache = self._response_cache if name in RESPONSES else self.stimulus_cache
         return cache.get((name, dtype), lambda: getattr(self, name).to(self.device, dtype))
 
+    def only(self, rows: Tensor) -> Self:
+        """The trials of these participants, whose rows rise."""
+        tensors = {name: x[rows] for name, x in vars(self).items() if torch.is_tensor(x)}
+        own = np.isin(np.repeat(np.arange(len(self.lengths)), self.lengths), rows)
+        return replace(
+            self,
+            participants=[self.participants[row] for row in rows.tolist()],
+            labels=self.labels[own].reset_index(drop=True),
+            **tensors,  # type: ignore[arg-type]
+        )
+
     def answering(self, response: Tensor) -> Self:
         """The same trials with other responses. The copy shares the stimuli and their cache."""
         other = replace(self, response=response.clone())

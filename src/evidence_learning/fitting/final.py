@@ -14,6 +14,7 @@ from evidence_learning.fitting.optimisers.separate import parameter_spread
 from evidence_learning.fitting.parameter_table import parameter_table
 from evidence_learning.fitting.plan import outer_training
 from evidence_learning.fitting.pooling.estimation import pool
+from evidence_learning.fitting.pooling.pilot import pool_after_pilot
 from evidence_learning.fitting.pooling.table import population_table
 from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.fitting.simulate import RUNS, simulate_choices
@@ -33,12 +34,17 @@ def final_fits(
 ) -> FitTables:
     """Fit the named folds with what the inner folds chose for each."""
     cases = {chosen_case(model, selection, fold): fold for fold in folds}
-    parts = {}
-    for alone in solve(model, sequences, list(cases)):
+    parts = {
+        fold: _held_out_tables(model, sequences, solution, fold)
+        for case, fold in cases.items()
+        if (solution := pool_after_pilot(model, sequences, case))
+    }
+    rest = [case for case, fold in cases.items() if fold not in parts]
+    for alone in solve(model, sequences, rest) if rest else ():
         if (fold := cases[alone.case]) == ALL_TRIALS:
             parts[fold] = _all_trials_tables(model, sequences, alone)
         else:
-            parts[fold] = _held_out_tables(model, sequences, alone, fold)
+            parts[fold] = _held_out_tables(model, sequences, _pooled(model, sequences, alone), fold)
         del alone  # a drifting model's holds every walk, which the next fit has no room for
     return FitTables.join([parts[fold] for fold in folds], sequences.participants)
 
@@ -59,9 +65,14 @@ def chosen_case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
     return Case(train, strength, (stop,), last, unordered)
 
 
-def _held_out_tables(model: Model, sequences: Sequences, alone: Solution, fold: str) -> FitTables:
+def _pooled(model: Model, sequences: Sequences, alone: Solution) -> Solution:
     pooling = pool(model, sequences, alone)
-    solution = pooling.solution() if pooling else alone
+    return pooling.solution() if pooling else alone
+
+
+def _held_out_tables(
+    model: Model, sequences: Sequences, solution: Solution, fold: str
+) -> FitTables:
     logits, status = predict(model, solution, sequences, EVERY_FOLD)
     usable = status != Status.FAILED
     held_out = sequences.scored & usable[:, None] & (sequences.fold == int(fold))

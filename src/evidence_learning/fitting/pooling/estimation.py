@@ -30,7 +30,10 @@ _LONGEST_STEP, _OFF_THE_RIDGE = 1.5, 0.25
 class Pooling:
     """The group's distribution for one case, found from everyone's separate fits."""
 
-    def __init__(self, model: Model, sequences: Sequences, alone: Solution) -> None:
+    def __init__(
+        self, model: Model, sequences: Sequences, alone: Solution, first: Population | None = None
+    ) -> None:
+        """Given a `first` guess at the group, `alone` is only where searches start under it."""
         self._model, self._sequences, self._alone = model, sequences, alone
         self._everyone = Posteriors.of_everyone(model, sequences, alone.case)
         self._vector = self._everyone.vector
@@ -39,7 +42,12 @@ class Pooling:
             alone.status != Status.FAILED,
         )
         self.likelihoods = self._likelihoods()
-        self.population = Population.before_data(self._vector).with_best_mean(self.likelihoods)
+        if first:
+            self._position = self._refit(first)[0]
+            self._usable = self._position.isfinite().all(1)
+            self.likelihoods, self.population = self._likelihoods(), first
+        else:
+            self.population = Population.before_data(self._vector).with_best_mean(self.likelihoods)
         self.settled = any(self._round() for _ in range(_MOST_ROUNDS))
 
     def _round(self) -> bool:
