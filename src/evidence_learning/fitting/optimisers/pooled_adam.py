@@ -20,19 +20,50 @@ _MEAN_KEPT, _SQUARE_KEPT = 0.9, 0.999
 
 
 class _Adam:
-    """Kingma and Ba's (2015) update of one vector. Torch's own takes seconds to import."""
+    """Kingma and Ba's (2015) update, for several cases. Torch's own takes seconds to import.
 
-    def __init__(self, position: Tensor, sizes: Tensor) -> None:
-        self._position, self._sizes = position, sizes
-        self._mean, self._square = torch.zeros_like(position), torch.zeros_like(position)
+    A case's parameters lie end to end in one row, so that one update serves them all.
+    """
 
-    def step(self, gradient: Tensor, number: int) -> None:
+    def __init__(self, loss: PooledLoss) -> None:
+        start = loss.start()
+        self._shapes = {name: x.shape[1:] for name, x in start.items()}
+        each = [
+            torch.broadcast_tensors(start[x], torch.tensor(_STEP_SIZE * p.scale), *search_bounds(p))
+            for x, p in loss.parameters.items()
+        ]
+        whole, sizes, lower, upper = (_in_rows(part).float() for part in zip(*each, strict=True))
+        self._sizes, self._bounds = sizes[0], (lower[0], upper[0])
+        self._whole = whole.clamp_(*self._bounds)
+        self._mean, self._square = torch.zeros_like(whole), torch.zeros_like(whole)
+
+    def position(self) -> Values:
+        """Each parameter, as [case, ...]."""
+        pieces = self._whole.split([shape.numel() for shape in self._shapes.values()], 1)
+        return {
+            name: piece.reshape(-1, *shape).contiguous()
+            for (name, shape), piece in zip(self._shapes.items(), pieces, strict=True)
+        }
+
+    def step(self, loss: PooledLoss, number: int) -> None:
+        position = {name: x.detach().requires_grad_() for name, x in self.position().items()}
+        loss.backward(position)
+        gradient = _in_rows([x.grad for x in position.values() if x.grad is not None])
         self._mean.lerp_(gradient, 1 - _MEAN_KEPT)
         self._square.lerp_(gradient**2, 1 - _SQUARE_KEPT)
         usual = (self._square / (1 - _SQUARE_KEPT**number)).sqrt_().add_(1e-8)
-        self._position.addcdiv_(
-            self._sizes * self._mean, usual, value=-1 / (1 - _MEAN_KEPT**number)
+        self._whole.addcdiv_(self._sizes * self._mean, usual, value=-1 / (1 - _MEAN_KEPT**number))
+        self._whole.clamp_(*self._bounds)
+
+    def keep(self, rows: list[int]) -> None:
+        """Go on with these cases only."""
+        self._whole, self._mean, self._square = (
+            x[rows] for x in (self._whole, self._mean, self._square)
         )
+
+
+def _in_rows(parts: Sequence[Tensor]) -> Tensor:
+    return torch.cat([x.reshape(len(x), -1) for x in parts], 1)
 
 
 def fit_pooled_early(
@@ -47,44 +78,35 @@ def fit_pooled_early(
     steps = [max(stop for case in group for stop in case.stops) for group in groups]
     progress = Progress(model.name, sum(steps), "Adam steps")
     for group, last in zip(groups, steps, strict=True):
-        for solution in _run(model, sequences, group, last, progress):
-            yield solution
-            if not any(map(wanted, group)):
-                progress.advance(last - solution.stop)
-                break
+        yield from _run(model, sequences, group, last, wanted, progress)
 
 
 def _run(
-    model: Model, sequences: Sequences, cases: Sequence[Case], steps: int, progress: Progress
+    model: Model,
+    sequences: Sequences,
+    cases: Sequence[Case],
+    steps: int,
+    wanted: Callable[[Case], bool],
+    progress: Progress,
 ) -> Iterator[Solution]:
     loss = PooledLoss(model, sequences, cases)
-    parameters, rows = loss.parameters, loss.rows
-    start = loss.start()
-    each = [
-        torch.broadcast_tensors(start[name], torch.tensor(_STEP_SIZE * p.scale), *search_bounds(p))
-        for name, p in parameters.items()
-    ]
-    whole, sizes, lower, upper = (
-        torch.cat([x.flatten().float() for x in part]) for part in zip(*each, strict=True)
-    )
-    # Each parameter is a view of the whole, so that one update serves them all.
-    pieces = whole.clamp_(lower, upper).split([x.numel() for x in start.values()])
-    position = {
-        name: piece.view_as(x).detach().requires_grad_()
-        for (name, x), piece in zip(start.items(), pieces, strict=True)
-    }
-    adam = _Adam(whole, sizes)
+    adam, rows = _Adam(loss), loss.rows
     for step in range(1, steps + 1):
-        loss.backward(position)
-        gradients = [x.grad.flatten() for x in position.values() if x.grad is not None]
-        adam.step(torch.cat(gradients), step)
-        whole.clamp_(lower, upper)
+        adam.step(loss, step)
         progress.advance(1)
         for index, case in enumerate(cases):
             if step in case.stops:
-                reached = {k: x.detach().clone() for k, x in loss.values(position, index).items()}
+                reached = {k: x.clone() for k, x in loss.values(adam.position(), index).items()}
                 status = torch.full_like(rows, _status(case, reached, step))
                 yield Solution(case, reached, status, torch.full_like(rows, step), stop=step)
+        going = [index for index, case in enumerate(cases) if wanted(case)]
+        if not going:
+            progress.advance(steps - step)
+            return
+        if len(going) < len(cases):
+            cases = [cases[index] for index in going]
+            loss = PooledLoss(model, sequences, cases)
+            adam.keep(going)
 
 
 def _status(case: Case, values: Values, step: int) -> Status:
