@@ -23,6 +23,7 @@ with job(snakemake):
     for path in snakemake.input.weights:
         weights, by_group = map(pd.read_parquet, (path, snakemake.input.group_weights[0]))
         learner = Kernels.from_learner(model_of(path), weights, regression.window, by_group)
+        del weights, by_group  # these are the largest tables of a study
 
     table = comparison_figure(pd.read_parquet(snakemake.input.scores), regression, learner)
     write_csv(table, snakemake.output.comparison, simulated=dataset.simulated)

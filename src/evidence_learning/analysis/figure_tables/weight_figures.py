@@ -87,9 +87,14 @@ def _sd_across_trials(learner: Kernels) -> pd.DataFrame:
 
     def sd(kernels: Kernels) -> NDArray:
         exists = ~np.isnan(kernels.course[..., 0])
-        change = kernels.course - kernels.course[:, :1]  # exactly 0 for weights that never move
-        mean, square = (window_means(x, exists, starts, window) for x in (change, change**2))
-        return np.sqrt(np.maximum(square - mean**2, 0) * window / (window - 1)).mean(-1)
+
+        def of_position(course: NDArray) -> NDArray:
+            change = course - course[:, :1]  # exactly 0 for weights that never move
+            mean, square = (window_means(x, exists, starts, window) for x in (change, change**2))
+            return np.sqrt(np.maximum(square - mean**2, 0) * window / (window - 1))
+
+        # One position at a time, as the running sums of all would fill the memory.
+        return np.mean([of_position(x) for x in np.moveaxis(kernels.course, 2, 0)], 0)
 
     where = {"trial": window_centres(starts, window), "window": window}
     return points("d trials", learner.series, learner.mean(sd), **where)
