@@ -58,9 +58,9 @@ def main() -> None:
             table.to_parquet(Path(folder, "t.parquet"))
             for path in sorted(Path(folder).iterdir()):
                 print(shape, f"read{path.suffix}", seconds(read_trials, path), flush=True)
-        for analysis in ("verdicts", "rules"):
-            work = getattr(Study(table, models=[]), analysis)
-            print(shape, analysis, seconds(work), flush=True)
+        study = Study(table, models=[])
+        for analysis in (study.verdicts, study.rules):
+            print(shape, analysis.__name__, seconds(analysis), flush=True)
         for model in options.models:
             print(shape, model, seconds(cross_validate, model, table), flush=True)
 

@@ -9,7 +9,7 @@ from support import everyone, prepare, same_for_all
 from evidence_learning import InputError, Study
 from evidence_learning.analysis.claims.effects import Effect
 from evidence_learning.analysis.rules.answer import rules_answer
-from evidence_learning.analysis.rules.verdict import rule_verdict
+from evidence_learning.analysis.rules.verdict import Entry, rule_verdict
 from evidence_learning.compute.rule_filter import EVIDENCE
 from evidence_learning.fitting.model_checks import check_model
 from evidence_learning.fitting.rules.cohort import Cohort
@@ -20,6 +20,7 @@ from evidence_learning.models.rules import BUILT_IN
 from evidence_learning.storage import read_csv, write_csv
 
 THREE = ["delta", "error_only", "hebbian"]
+DELTA = Entry("delta", True, Effect("gain", 0.01, 0.005, 0.015, 20, 1e-4, agrees=True), 0.1)
 
 
 def study_of(table, rules=THREE, **options):
@@ -73,12 +74,28 @@ def test_rules_that_the_design_cannot_separate_get_no_winner():
 
 @pytest.mark.parametrize("central", ["not supported", "inconclusive", "not applicable"])
 def test_a_feedback_rule_needs_the_central_verdict_and_says_so(central):
-    gain = Effect("gain", 0.01, 0.005, 0.015, 20, 1e-4, agrees=True)
-    verdict, reason = rule_verdict(gain, 0.1, central)
+    verdict, reason = rule_verdict(DELTA, None, central)
     assert verdict != "supported"
     assert "error_driven_learning" in reason
-    assert rule_verdict(gain, 0.1, "supported")[0] == "supported"
-    assert rule_verdict(gain, 0.0, "supported")[0] == "inconclusive"
+    assert rule_verdict(DELTA, None, "supported")[0] == "supported"
+    assert rule_verdict(DELTA._replace(lowest_rate=0.0), None, "supported")[0] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("own", "top", "expected"),
+    [
+        ({}, {}, "supported"),
+        ({}, {"uses_feedback": False}, "not supported"),
+        ({"uses_feedback": False}, {}, "not supported"),
+        ({}, {"lowest_rate": 0.0}, "not supported"),
+        ({"lowest_rate": 0.0}, {}, "not supported"),
+    ],
+)
+def test_a_beaten_rule_stays_supported_only_beside_a_supported_one_of_its_kind(own, top, expected):
+    leader = DELTA._replace(name="leader", **top)
+    verdict, reason = rule_verdict(DELTA._replace(**own), leader, "supported")
+    assert verdict == expected
+    assert reason.endswith("reliably worse than leader.")
 
 
 @pytest.mark.parametrize("people", [2, 5])

@@ -164,7 +164,8 @@ def _rules(results: Results) -> Iterator[str]:
     yield (
         "A rule was supported if it predicted reliably better than no learning, with a rate above "
         "0. One that uses feedback also needed a reliable dependence of later choices on feedback. "
-        "The best rules were those that predicted not reliably worse than the top one."
+        "The best rules were those that predicted not reliably worse than the top one. Any other "
+        "rule was supported only if the top one was too, and both or neither used feedback."
     )
 
 

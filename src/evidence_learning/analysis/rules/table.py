@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evidence_learning.analysis.claims.effects import ALPHA, RISES, Effect, Mean
 from evidence_learning.analysis.claims.verdicts import NOT_APPLICABLE
-from evidence_learning.analysis.rules.verdict import SMALLEST_GAIN, beaten, rule_verdict
+from evidence_learning.analysis.rules.verdict import SMALLEST_GAIN, Entry, rule_verdict
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.errors import InputError
 from evidence_learning.fitting.rules.cohort import Cohort
@@ -66,27 +66,19 @@ def contenders(race: Race) -> dict[str, bool]:
 
 def _raced(race: Race, feedback_verdict: str) -> dict[str, dict[str, Any]]:
     among_best = contenders(race)
+    top, entries = next(iter(among_best)), {}
     rows: dict[str, dict[str, Any]] = {}
-    top = next(iter(among_best))
-    for name in among_best:
-        entrant = race.entrants[name]
-        gain = _gain(race, name, NONE)
+    for name, entrant in race.entrants.items():
+        gain, rule = _gain(race, name, NONE), entrant.rule
         row: dict[str, Any] = {"gain": gain.statistic, "low": gain.low, "high": gain.high}
-        row |= {"p": gain.p, "n": gain.n}
+        row |= {"p": gain.p, "n": gain.n, "converged": race.converged(name)}
         row |= {"best": among_best[name], "behind_top": _gain(race, top, name).statistic}
-        row["converged"] = race.converged(name)
-        if entrant.rule:
-            row |= _fitted(race, name)
-            needed = feedback_verdict if entrant.rule.uses_feedback else None
-            verdict, note = rule_verdict(gain, row["rate_low"], needed)
-            if not among_best[name]:
-                leader = race.entrants[top].rule
-                alike = leader is not None and leader.uses_feedback == entrant.rule.uses_feedback
-                verdict, note = beaten(verdict, top, rows[top]["verdict"], alike=alike)
-            row |= {"verdict": verdict, "note": note}
-        else:
-            row |= {"verdict": NOT_APPLICABLE, "note": "The others are measured against it."}
-        rows[name] = row
+        rows[name] = row = row | (_fitted(race, name) if rule else {})
+        entries[name] = Entry(name, bool(rule and rule.uses_feedback), gain, row.get("rate_low", 0))
+    for name, row in rows.items():
+        beaten_by = None if among_best[name] else entries[top]
+        row["verdict"], row["note"] = rule_verdict(entries[name], beaten_by, feedback_verdict)
+    rows[NONE] |= {"verdict": NOT_APPLICABLE, "note": "The others are measured against it."}
     return rows
 
 
