@@ -192,3 +192,14 @@ def test_a_design_that_the_data_contradict_is_refused_by_name(design, message):
     )
     with pytest.raises(InputError, match=message):
         Study(table, models=[], design=CUES | design)
+
+
+def test_a_fold_is_predicted_under_the_feedback_that_its_fit_saw():
+    """So the choices on a fold's own ties change none of its predictions."""
+    table = static_cohort(np.linspace([0, 0], [2, 2], 200), 1, 200, clicks=True)
+    options = {"cleaning": {"ties": "rewarded"}, "settings": {"prior_strengths": [1]}}
+    before = cross_validate("d_gbml", table, **options).query("fold == 1")
+    held_out = table["trial"].isin(before["trial"])
+    flipped = table.assign(choice=table["choice"].mask(held_out, 1 - table["choice"]))
+    after = cross_validate("d_gbml", flipped, **options).query("fold == 1")
+    np.testing.assert_array_equal(after["p"], before["p"])

@@ -115,11 +115,12 @@ class Batch:
         return self.target_as(torch.float64)
 
     def target_as(self, dtype: torch.dtype) -> Tensor:
-        """The target in another precision. A rewarded tie takes the choice, if that is visible."""
+        """The target in another precision. A rewarded tie takes the choice, if the fit saw it."""
         target = self._take("target", dtype)
         if not self.sequences.ties_rewarded:
             return target
-        return target + (target == TIE) * self.response.to(dtype) / 2
+        taken = (target == TIE) & ((self._take("fold_bit") & self.sequences.tie_folds) != 0)
+        return target + taken * self.response.to(dtype) / 2
 
     @property
     def regressors(self) -> Tensor:

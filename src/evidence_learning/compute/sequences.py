@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -56,6 +57,8 @@ class Sequences:
     ties_rewarded: bool
     device: torch.device
     """Where a model's likelihood is computed. The tensors above stay on the CPU."""
+    tie_folds: int = EVERY_FOLD
+    """The `fold_mask` of the rewarded ties that may take the choice as their target."""
 
     def __post_init__(self) -> None:
         # Two caches, because simulating changes the responses many times and the stimuli never.
@@ -155,6 +158,12 @@ class Sequences:
             labels=self.labels[own].reset_index(drop=True),
             **tensors,  # type: ignore[arg-type]
         )
+
+    def as_fitted_on(self, train: int) -> Self:
+        """The same trials, with the feedback that a fit to these folds saw. Caches are shared."""
+        other = copy(self)
+        other.tie_folds = train
+        return other
 
     def answering(self, response: Tensor) -> Self:
         """The same trials with other responses. The copy shares the stimuli and their cache."""

@@ -38,6 +38,8 @@ def predict(
     model: Model, solution: Solution, sequences: Sequences, visible: int, method: str = "logits"
 ) -> tuple[Tensor, Tensor]:
     """Logits [participant, trial], and each participant's status: failed if any is not a number."""
+    # Under other feedback than it was fitted to, an unstable learner can run away.
+    sequences = sequences.as_fitted_on(solution.case.train)
     logits = evaluate(model, model.log_odds(method), solution.values, sequences, visible)
     assert logits is not None
     broken = (logits.isnan() & sequences.scored).any(1)
