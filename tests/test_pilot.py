@@ -17,7 +17,7 @@ def cohort():
     """A pilot of 5 takes participants 0, 4, 7, 10 and 14. Participant 1 is unlike all of them."""
     table = static_cohort([0.3, 0.8, 0.5], 15, 200)
     odd = static_cohort([2.5, 0.2, 0.0], 1, 200, seed=1).assign(participant="p1")
-    return pd.concat([table[table["participant"] != "p1"], odd], ignore_index=True)
+    return pd.concat([table[:200], odd, table[400:]], ignore_index=True)
 
 
 def scores(predictions):
