@@ -1,5 +1,7 @@
 """Outer folds that start from a pilot, against those that fit everyone separately first."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,11 @@ import torch
 from support import prepare, static_cohort
 
 from evidence_learning import cross_validate
+from evidence_learning.compute.sequences import EVERY_FOLD
+from evidence_learning.fitting.optimisers.separate import fit_separately
 from evidence_learning.fitting.pooling import pilot
+from evidence_learning.fitting.pooling.estimation import Pooling
+from evidence_learning.fitting.solution import Aim, Case
 
 OPTIONS = {"settings": {"prior_strengths": [1], "starts": 4}, "design": {"evidence": "samples"}}
 
@@ -55,3 +61,13 @@ def test_some_participants_keep_their_own_trials_and_labels():
     assert some.participants == ["p1", "p3"]
     assert some.evidence.equal(everyone.evidence[[1, 3]])
     assert list(some.labels["row"]) == [*range(120, 220), *range(340, 460)]
+
+
+def test_someone_whose_likelihood_fails_does_not_hold_the_group_at_its_first_guess(cohort):
+    model, data = prepare(cohort, "lr", {"prior_strengths": [1]})
+    case = Case(EVERY_FOLD, 1.0, aim=Aim.START)
+    alone = fit_separately(model, data, [case])[0]
+    right = Pooling(model, data, alone).population
+    data = replace(data, evidence=data.evidence.index_fill(0, torch.tensor([3]), torch.nan))
+    found = Pooling(model, data, alone, replace(right, mean=right.mean + 1)).population
+    np.testing.assert_allclose(found.mean, right.mean, atol=0.1)

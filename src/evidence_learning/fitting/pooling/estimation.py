@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from evidence_learning.compute.sequences import Sequences
-from evidence_learning.fitting.optimisers.bfgs import Objective, minimise
+from evidence_learning.fitting.optimisers.bfgs import Minimum, Objective, minimise
 from evidence_learning.fitting.optimisers.separate import Posteriors, parameter_spread
 from evidence_learning.fitting.optimisers.vector import Prior
 from evidence_learning.fitting.pooling.approximation import gaussian_likelihoods, skew
@@ -37,17 +37,16 @@ class Pooling:
         self._model, self._sequences, self._alone = model, sequences, alone
         self._everyone = Posteriors.of_everyone(model, sequences, alone.case)
         self._vector = self._everyone.vector
-        self._position, self._usable = (
-            self._vector.position(alone.values),
-            alone.status != Status.FAILED,
-        )
-        self.likelihoods = self._likelihoods()
+        self._position = self._vector.position(alone.values)
+        self._usable = alone.status != Status.FAILED
         if first:
-            self._position = self._refit(first)[0]
-            self._usable = self._position.isfinite().all(1)
-            self.likelihoods, self.population = self._likelihoods(), first
-        else:
-            self.population = Population.before_data(self._vector).with_best_mean(self.likelihoods)
+            self._likelihoods()  # for the curvature that the searches start with
+            found = self._peaks(first)
+            self._position, self._usable = found.position, found.status != Status.FAILED
+        self.likelihoods = self._likelihoods()
+        self.population = first or Population.before_data(self._vector).with_best_mean(
+            self.likelihoods
+        )
         self.settled = any(self._round() for _ in range(_MOST_ROUNDS))
 
     def _round(self) -> bool:
@@ -132,10 +131,13 @@ class Pooling:
 
     def _refit(self, population: Population) -> tuple[Tensor, float]:
         """Everyone's peak, and the negative log posterior of the peaks and the mean together."""
+        found = self._peaks(population)
+        return found.position, float(found.value[self._usable].sum() + population.mean_penalty())
+
+    def _peaks(self, population: Population) -> Minimum:
         prior, vector = population.prior(), self._vector
         search = (self._position, self._curvature(prior), vector.lower, vector.upper)
-        found = minimise(self._objective(prior, "rough_logits"), *search, aim=Aim.START)
-        return found.position, float(found.value[self._usable].sum() + population.mean_penalty())
+        return minimise(self._objective(prior, "rough_logits"), *search, aim=Aim.START)
 
     def _curvature(self, prior: Prior) -> Tensor:
         # This keeps it invertible in elements that their bounds hold at one value.
