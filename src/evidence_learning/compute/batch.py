@@ -119,7 +119,7 @@ class Batch:
         target = self._take("target", dtype)
         if not self.sequences.ties_rewarded:
             return target
-        taken = (target == TIE) & ((self._take("fold_bit") & self.sequences.tie_folds) != 0)
+        taken = (target == TIE) * self._in_folds(self.sequences.tie_folds)
         return target + taken * self.response.to(dtype) / 2
 
     @property
@@ -167,12 +167,12 @@ class Batch:
 
     @cached_property
     def _in_visible_folds(self) -> Tensor:
+        return self._in_folds(self.visible)
+
+    def _in_folds(self, folds: Tensor | int) -> Tensor:
+        """[row, trial]: 1 for a trial in a `fold_mask`, of which each row may have its own."""
         bits = self._take("fold_bit")
-        return (
-            (torch.as_tensor(self.visible).to(bits).reshape(-1, 1) & bits)
-            .clamp(max=1)
-            .to(torch.float32)
-        )
+        return (torch.as_tensor(folds).to(bits).reshape(-1, 1) & bits).clamp(max=1).float()
 
     def per_participant(self, summarise: Callable[[Sequences, int], Result]) -> list[Result]:
         """A summary of each row's stimuli, computed on the CPU once for each participant."""

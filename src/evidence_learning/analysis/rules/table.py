@@ -75,9 +75,10 @@ def _raced(race: Race, feedback_verdict: str) -> dict[str, dict[str, Any]]:
         row |= {"best": among_best[name], "behind_top": _gain(race, top, name).statistic}
         rows[name] = row = row | (_fitted(race, name) if rule else {})
         entries[name] = Entry(name, bool(rule and rule.uses_feedback), gain, row.get("rate_low", 0))
-    for name, row in rows.items():
+    for name in rows.keys() - {NONE}:
         beaten_by = None if among_best[name] else entries[top]
-        row["verdict"], row["note"] = rule_verdict(entries[name], beaten_by, feedback_verdict)
+        verdict, note = rule_verdict(entries[name], beaten_by, feedback_verdict)
+        rows[name] |= {"verdict": verdict, "note": note}
     rows[NONE] |= {"verdict": NOT_APPLICABLE, "note": "The others are measured against it."}
     return rows
 
