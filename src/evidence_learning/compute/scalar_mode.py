@@ -17,7 +17,10 @@ from evidence_learning.compute.compiling import compiled
 
 ACCURACY, SQUARED_ERROR = 0, 1
 _SERIES_BELOW = 1e-2
-_RELATIVE_ERROR, _ABSOLUTE_ERROR = 1e-9, 1e-12
+FINE, ROUGH = 1e-9, 1e-6
+"""Relative errors that a step of the solver may make."""
+# An element smaller than this is allowed the error of one of this size.
+_SMALL = 1e-3
 # An explicit method needs more steps than this only where the equations are stiff.
 _MOST_EXPLICIT_STEPS = 2000
 # Dormand and Prince's weights: for each stage, for a step's error, and for times within a step.
@@ -31,10 +34,11 @@ def _exprel(x: float) -> float:
 
 
 @compiled
-def _log_exprel_slope(x: float) -> float:
-    if abs(x) < _SERIES_BELOW:
-        return 0.5 + x / 12 - x**3 / 720
-    return -1 / math.expm1(-x) - 1 / x
+def _log_exprel_slope(x: float, lost: float) -> float:
+    """The derivative of log((exp(x) - 1) / x), given `lost` = 1 - exp(-|x|)."""
+    size = abs(x)
+    odd_part = size / 12 - size**3 / 720 if size < _SERIES_BELOW else 1 / lost - 1 / size - 0.5
+    return 0.5 + math.copysign(odd_part, x)
 
 
 @compiled
@@ -47,14 +51,17 @@ def output_moments(gain: float, leak: float, time: float) -> tuple[float, float]
 def margin(gain: float, leak: float, duration: float, noise: float) -> tuple[float, float, float]:
     """m for A = 1, and its derivatives by k and by B."""
     x = leak * duration
+    # Fits spend most of their time here, so everything comes from this one exponential.
+    lost = -math.expm1(-abs(x))
+    g = duration * (lost / abs(x) if x else 1.0)
+    variance = (noise * gain) ** 2 * g * (1 - lost / 2)
     # A growing output is measured in units of exp(BT), so that nothing overflows.
-    readout = math.exp(-2 * max(x, 0.0))
-    g, q = output_moments(1.0, -abs(leak), duration)
-    variance = (noise * gain) ** 2 * q
+    readout = math.exp(-2 * x) if x > 0 else 1.0
     total = variance + readout
-    m = gain * g / math.sqrt(total)
-    by_leak = m * duration * (_log_exprel_slope(x) - variance / total * _log_exprel_slope(2 * x))
-    return m, g * readout / total**1.5, by_leak
+    unit = g / math.sqrt(total)
+    slope, doubled = _log_exprel_slope(x, lost), _log_exprel_slope(2 * x, lost * (2 - lost))
+    by_leak = gain * unit * duration * (slope - variance / total * doubled)
+    return gain * unit, unit * readout / total, by_leak
 
 
 @compiled
@@ -85,7 +92,8 @@ def ascent(
         else:
             g, q = output_moments(1.0, leak, duration)
             pull, spread = (1 - rate * gain * g) * rate * g, noise**2 * gain * q
-            slopes = _log_exprel_slope(leak * duration), _log_exprel_slope(2 * leak * duration)
+            x, lost = leak * duration, -math.expm1(-abs(leak * duration))
+            slopes = _log_exprel_slope(x, lost), _log_exprel_slope(2 * x, lost * (2 - lost))
             by_gain += share * (pull - spread)
             by_leak += share * gain * duration * (pull * slopes[0] - spread * slopes[1])
     return by_gain, by_leak
@@ -115,6 +123,7 @@ def _explicit_steps(
     noise: float,
     stimuli: NDArray,
     loss: int,
+    tolerance: float,
     path: NDArray,
 ) -> bool:
     """Fill `path` [time, element] by the Runge-Kutta method RK45. False if it did not get there.
@@ -123,8 +132,9 @@ def _explicit_steps(
     """
     size, state, ahead = len(start), start.copy(), start.copy()
     slopes, time, step, filled = np.empty((len(_STAGES), size)), 0.0, 1e-3 * times[-1], 0
+    slopes[0] = velocity(state, time, learners, noise, stimuli, loss)
     for _ in range(_MOST_EXPLICIT_STEPS):
-        for stage in range(len(_STAGES)):
+        for stage in range(1, len(_STAGES)):
             for i in range(size):
                 ahead[i] = state[i]
                 for earlier in range(stage):
@@ -136,7 +146,7 @@ def _explicit_steps(
             own = 0.0
             for stage in range(len(_STAGES)):
                 own += step * _ERROR[stage] * slopes[stage, i]
-            allowed = _ABSOLUTE_ERROR + _RELATIVE_ERROR * max(abs(state[i]), abs(ahead[i]))
+            allowed = tolerance * (_SMALL + max(abs(state[i]), abs(ahead[i])))
             error += (own / allowed) ** 2 / size
         if error <= 1:
             while filled < len(times) and times[filled] <= time + step:
@@ -153,6 +163,7 @@ def _explicit_steps(
             if filled == len(times):
                 return True
             time, state, ahead = time + step, ahead, state
+            slopes[0] = slopes[-1]  # a step's last stage is at its end
         step *= min(0.9 * error**-0.1, 10.0) if error < 1e7 else 0.2  # also where it is NaN
     return False
 
@@ -164,6 +175,7 @@ def learn(
     stimuli: NDArray,
     noise: float = 1.0,
     loss: int = ACCURACY,
+    tolerance: float = FINE,
 ) -> NDArray:
     """(a_i, a_o, B) as [time, learner, 3], from `starts` [learner, 3] at time 0.
 
@@ -172,7 +184,7 @@ def learn(
     """
     start, times = starts.astype(float).ravel(), np.array(times, float)
     given, path = (learners, float(noise), stimuli, loss), np.empty((len(times), starts.size))
-    if _explicit_steps(start, times, *given, path):
+    if _explicit_steps(start, times, *given, tolerance, path):
         return path.reshape(len(times), *starts.shape)
     with warnings.catch_warnings(action="ignore", category=ODEintWarning):
         path, report = odeint(
@@ -180,8 +192,8 @@ def learn(
             start,
             np.append(0.0, times),
             given,
-            rtol=_RELATIVE_ERROR / 10,
-            atol=_ABSOLUTE_ERROR,
+            rtol=tolerance / 10,
+            atol=tolerance * _SMALL,
             ml=2,
             mu=2,
             mxstep=10_000,

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from evidence_learning.compute.scalar_mode import learn, margins
+from evidence_learning.compute.scalar_mode import FINE, ROUGH, learn, margins
 
 _NUDGE = 1e-7
 
@@ -17,7 +17,12 @@ class SolvedCourse(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, inputs: Tensor, times: NDArray, stimuli: list[NDArray], leak_learns: bool
+        ctx: Any,
+        inputs: Tensor,
+        times: NDArray,
+        stimuli: list[NDArray],
+        leak_learns: bool,
+        rough: bool,
     ) -> Tensor:
         # A copy of the learner with each input nudged gives the derivatives in the same solve.
         copies = 5 if ctx.needs_input_grad[0] else 1
@@ -30,8 +35,9 @@ class SolvedCourse(torch.autograd.Function):
         )
         rows = zip(starts, learners, stimuli, strict=True)
         path = np.empty((len(inputs), copies, 2, len(times)))
+        tolerance = ROUGH if rough else FINE
         for own_path, (start, own, classes) in zip(path, rows, strict=True):
-            a_in, a_out, own_leak = learn(start, own, times, classes).T
+            a_in, a_out, own_leak = learn(start, own, times, classes, tolerance=tolerance).T
             own_path[:, 0], own_path[:, 1] = a_in * a_out, own_leak
         solved = torch.from_numpy(path)
         ctx.save_for_backward((solved[:, 1:] - solved[:, :1]).flatten(2))
@@ -40,7 +46,7 @@ class SolvedCourse(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *d_path: Tensor) -> tuple[Tensor | None, ...]:
         d_inputs = (ctx.saved_tensors[0] * d_path[0].flatten(1)[:, None]).sum(2) / _NUDGE
-        return d_inputs, None, None, None
+        return d_inputs, None, None, None, None
 
 
 class UnitMargin(torch.autograd.Function):

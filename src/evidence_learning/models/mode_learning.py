@@ -64,10 +64,11 @@ def course(
     signal: Tensor,
     stimuli: list[NDArray],
     trials: int,
+    rough: bool = False,
 ) -> tuple[Tensor, Tensor]:
     """The gain and the leak before each trial, [row, trial], with a_i = a_o and c = 1.
 
-    Without a starting `leak`, B is held at 0.
+    Without a starting `leak`, B is held at 0. A `rough` course is good to about five digits.
     """
     from evidence_learning.compute.scalar_mode_gradients import SolvedCourse
 
@@ -76,7 +77,7 @@ def course(
     later = 100 * 1.01 ** np.arange(np.log(max(trials, 100) / 100) / np.log(1.01) + 2)
     times = np.concatenate([np.arange(100.0), later])
     inputs = torch.stack([gain.log(), start, rate.log(), signal.log()], 1)
-    path = SolvedCourse.apply(inputs.cpu(), times, stimuli, leak is not None).to(gain.device)
+    path = SolvedCourse.apply(inputs.cpu(), times, stimuli, leak is not None, rough).to(gain.device)
     place = torch.as_tensor(np.interp(np.arange(trials), times, np.arange(len(times))))
     before = place.long()
     path = torch.lerp(

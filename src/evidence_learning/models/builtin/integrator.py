@@ -47,6 +47,12 @@ class Integrator(Model):
         return learning_starts(self.dataset)
 
     def logits(self, values: Values, batch: Batch) -> Tensor:
+        return self._logits(values, batch, rough=False)
+
+    def rough_logits(self, values: Values, batch: Batch) -> Tensor:
+        return self._logits(values, batch, rough=True)
+
+    def _logits(self, values: Values, batch: Batch, *, rough: bool) -> Tensor:
         noise, stimuli = zip(*batch.per_participant(_task), strict=True)
         rate = values["learning_rate"]
         gain, leak = course(
@@ -56,6 +62,7 @@ class Integrator(Model):
             torch.ones_like(rate),
             list(stimuli),
             batch.target.shape[1],
+            rough,
         )
         summed = leaky_sum(torch.exp(leak / self.dataset.samples), batch)
         return probit_logits(gain * summed / torch.tensor(noise)[:, None], values)
