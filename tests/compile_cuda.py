@@ -14,12 +14,14 @@ from evidence_learning.compute.lanes_cuda import for_gpu
 from evidence_learning.compute.scan_kernels import Form, scan_loops
 
 # The number of axes of each argument, negative for indices. 0 is a flag.
-FORWARD = (-2, -2, 4, -1, 3, 3, 2, 3, 2, 3, 2, 2, 4, 4, 4, 0)
-ADJOINT = (-2, -2, 4, -1, 3, 3, 2, 3, 4, 4, 4, 2, 3, 3, 2, 3, 2, 3)
+FORWARD = (-2, -2, 4, -1, "marks", 3, 3, 2, 3, 2, 3, 2, 2, 2, 4, 4, 4, 0)
+ADJOINT = (-2, -2, 4, -1, "marks", 3, 3, 2, 3, 2, 4, 4, 4, 2, 3, 3, 2, 3, 2, 3)
 CARD = SimpleNamespace(compute_capability=(9, 0))
 
 
 def argument(axes, real):
+    if axes == "marks":
+        return numba.types.Array(numba.boolean, 2, "C")
     number = numba.from_dtype(real) if axes > 0 else numba.int64
     return numba.types.Array(number, abs(axes), "C") if axes else numba.boolean
 

@@ -89,7 +89,7 @@ def test_batches_shrink_with_a_cards_free_memory(monkeypatch, free_gigabytes, va
 SIMULATED_KERNELS = """
 import torch
 from evidence_learning.compute import scan_compiled
-from evidence_learning.compute.scan import scan
+from evidence_learning.compute.scan import Schedule, scan
 from evidence_learning.compute.stimuli import Stimuli
 
 torch.manual_seed(0)
@@ -97,11 +97,14 @@ torch.set_default_dtype(torch.float64)
 shapes = [(2, 2, 35), (2, 2, 35), (2, 2), (2, 4), (35, 3)]
 *learner, offset, output = inputs = [(0.1 * torch.randn(n)).requires_grad_() for n in shapes]
 target = torch.tensor([[1, 0, torch.nan, 1], [0.5, 1, 0, 0]])
+inputs.append(torch.rand(2, 1, 3).requires_grad_())
+schedule = Schedule(inputs[-1], torch.tensor([[0, 1, 0, 0], [1, 0, 1, 0]]))
 kernels = scan_compiled.kernels
 scan_compiled.kernels = lambda shape, dtype, _: kernels(shape, dtype, True)
 
 def run(evidence, **options):
-    found = scan(*learner, offset, Stimuli(evidence, torch.arange(2), target), **options)
+    stimuli = Stimuli(evidence, torch.arange(2), target)
+    found = scan(*learner, offset, stimuli, schedule=schedule, **options)
     gradients = torch.autograd.grad(found.logits().sin().sum(), inputs, materialize_grads=True)
     return found.logits(), found.drive(), gradients
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import everyone, prepare, same_for_all, static_cohort
 
-from evidence_learning.compute.scan import scan
+from evidence_learning.compute.scan import Schedule, scan
 from evidence_learning.compute.stimuli import Stimuli
 from evidence_learning.fitting.likelihood import choice_nll, select_rows
 
@@ -110,7 +110,7 @@ def random_learners(random, rows, trials, dimensions, units, samples):
     # Each shape of state is compiled anew.
     state=st.sampled_from([(1, 1, 0), (1, 20, 0), (2, 33, 23)]),
     learns=st.booleans(),
-    scheduled=st.booleans(),
+    scheduled=st.sampled_from([0, 0.03, 0.5, 1]),
     seed=st.integers(0, 1000),
 )
 def test_compiled_and_torch_forms_agree(sizes, state, learns, scheduled, seed):
@@ -123,14 +123,16 @@ def test_compiled_and_torch_forms_agree(sizes, state, learns, scheduled, seed):
         torch.tensor(random.choice([0, 0.5, 1, np.nan], (rows, trials))),
     )
     probe = torch.tensor(random.normal(size=(rows, trials)))
-    schedule = torch.tensor(random.uniform(0.01, 1, (rows, trials, 3)), requires_grad=True)
+    columns = random.choice([1, trials])
+    factors = torch.tensor(random.uniform(0.01, 1, (rows, columns, 3)), requires_grad=True)
+    schedule = Schedule(factors, torch.tensor(random.random((rows, trials)) < scheduled))
     given = {"output": output if samples else None, "schedule": schedule if scheduled else None}
 
     def run(compiled):
         learner = (start, rate if learns else None, decay, offset, stimuli)
         found = scan(*learner, **given, compiled=compiled)
         logits = found.logits()
-        gradients = torch.autograd.grad(logits, [*inputs, schedule], probe, materialize_grads=True)
+        gradients = torch.autograd.grad(logits, [*inputs, factors], probe, materialize_grads=True)
         return logits, found.drive(), gradients
 
     torch.testing.assert_close(run(True), run(False))

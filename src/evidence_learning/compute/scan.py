@@ -9,16 +9,25 @@ With state h[k, i], features u[i], target y and activation f, each trial compute
 For a direct learner, u is the evidence and f the identity. For a network, u is the evidence
 through the output layer and f is ReLU.
 
-A schedule lets the step differ from trial to trial, as it does at a break between sessions:
+A schedule lets the step differ on some trials, as it does before a break between sessions:
 
-    h <- kept (1 - decay) h - pace rate (sigmoid(z) - y) u f'(v) + restored h_start
+    h <- kept [(1 - decay) h - pace rate (sigmoid(z) - y) u f'(v)] + restored h_start
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from evidence_learning.compute.deferred import Tensor, torch
-from evidence_learning.compute.stimuli import Stimuli
+from evidence_learning.compute.stimuli import GPU_LANES, Stimuli
+
+
+class Schedule(NamedTuple):
+    """How the step differs on some trials."""
+
+    factors: Tensor
+    """[row, trial, 3], or [row, 1, 3] if they are constant: kept (above 0), pace and restored."""
+    applies: Tensor
+    """[row, trial]: whether that trial's step takes them."""
 
 
 class Scanned(NamedTuple):
@@ -38,7 +47,7 @@ def scan(
     stimuli: Stimuli,
     *,
     output: Tensor | None = None,
-    schedule: Tensor | None = None,
+    schedule: Schedule | None = None,
     target: Tensor | None = None,
     compiled: bool = True,
 ) -> Scanned:
@@ -46,23 +55,23 @@ def scan(
 
     `start` is [row, k, i]. `rate`, `decay` and `offset` broadcast to [row, k, i], [row, k] and
     [row, trial]. Without a `rate`, the state only decays. An `output` layer [i, position] makes
-    the learner a network. `schedule` is [row, trial, 3]: kept (above 0), pace and restored. A
-    `target` replaces that of the stimuli. The compiled form runs on CPUs and NVIDIA GPUs, and the
-    torch form anywhere.
+    the learner a network. A `target` replaces that of the stimuli. The compiled form runs on CPUs
+    and NVIDIA GPUs, and the torch form anywhere.
     """
-    from evidence_learning.compute.scan_compiled import NETWORK_LANES, CompiledScan
+    from evidence_learning.compute.scan_compiled import CompiledScan
 
     rows, _, units = start.shape
     (_, trials, samples), network = stimuli.evidence.shape, output is not None
     layer = start.detach() if output is None else output.expand(rows, units, samples)
+    factors, applies = schedule or (start.new_ones(1, 1, 3), start.new_zeros(1, 1))
     if (
         len(stimuli.target) != rows
         or layer.shape[2] != samples
-        or offset.shape[1] not in (1, trials)
+        or not {offset.shape[1], factors.shape[1]} <= {1, trials}
     ):
         raise ValueError("The shapes of `start`, `offset` and `stimuli` do not agree.")
     learns, rate = rate is not None, start.detach() if rate is None else rate.expand(start.shape)
-    if network and (idle := -units % NETWORK_LANES):
+    if network and (idle := -units % GPU_LANES):  # units fill whole lanes, on any device
         pad = torch.nn.functional.pad
         start, rate, layer = (
             pad(start, (0, idle)),
@@ -75,7 +84,8 @@ def scan(
         decay.expand(start.shape[:2]),
         layer,
         offset.expand(rows, -1),
-        start.new_zeros(rows, 1, 1) if schedule is None else schedule.expand(rows, trials, 3),
+        factors.expand(rows, -1, 3),
+        applies.expand(rows, trials if schedule else 1),
         stimuli.target if target is None else target.expand(rows, trials),
     )
     dtype = stimuli.evidence.dtype
@@ -92,7 +102,8 @@ def _torch_scan(
     decay: Tensor,
     output: Tensor,
     offset: Tensor,
-    schedule: Tensor,
+    factors: Tensor,
+    applies: Tensor,
     target: Tensor,
     stimuli: Stimuli,
     network: bool,
@@ -101,8 +112,9 @@ def _torch_scan(
 ) -> tuple[Tensor, Tensor]:
     logits, drives = [], []
     keep, state = 1 - decay[..., None], start
-    if schedule.shape[2] == 1:
-        schedule = torch.cat([schedule + 1, schedule + 1, schedule], 2).expand(*target.shape, 3)
+    usual = factors.new_ones(3)
+    usual[2] = 0
+    schedule = factors.where(applies[..., None] > 0, usual).expand(*target.shape, 3)
     evidence = stimuli.evidence[stimuli.sources.to(state.device)]
     features = evidence @ output.mT if network else evidence
     trials = (features, offset.expand_as(target), target.nan_to_num(), ~target.isnan() & learns)
@@ -113,7 +125,7 @@ def _torch_scan(
         logit = (gated * drive).sum(1) + shift
         error = (logit.sigmoid() - side) * feedback
         update = rate * (error[:, None] * gated)[:, None]
-        state = kept * keep * state - pace * update + restored * start
+        state = kept * (keep * state - pace * update) + restored * start
         logits.append(logit)
         drives.append(drive)
     return torch.stack(logits, 1), torch.stack(drives, 1)

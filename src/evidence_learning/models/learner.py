@@ -4,7 +4,7 @@ from pydantic import Field, PositiveFloat
 
 from evidence_learning.compute.batch import Batch
 from evidence_learning.compute.deferred import Tensor, torch
-from evidence_learning.compute.scan import Scanned, scan
+from evidence_learning.compute.scan import Scanned, Schedule, scan
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.interface import Parameter, Values, over_trials
 from evidence_learning.models.kernel_prior import BiasSettings
@@ -62,16 +62,17 @@ def retention(dataset: Dataset, strength: float, *, shared: bool = False) -> dic
 
 def schedule(
     values: Values, batch: Batch, kept: Tensor | None = None, pace: Tensor | None = None
-) -> Tensor | None:
+) -> Schedule | None:
     """The scan's schedule, from the `retention` in `values` and any factors [row, trial]."""
     if "retention" not in values and kept is None and pace is None:
         return None
-    dtype = values["decay"].dtype
-    lost = (1 - values["retention"]).reshape(-1, 1) if "retention" in values else 0
-    restored = batch.before_break.to(dtype) * lost
-    survives = 1 - restored
-    kept = survives if kept is None else survives * kept.clamp(min=_LEAST_KEPT)
-    return torch.stack([kept, survives if pace is None else survives * pace, restored], 2)
+    applies, one = batch.before_break, values["decay"].new_ones(1, 1)
+    restored = 1 - values.get("retention", one).reshape(-1, 1)
+    if kept is not None or pace is not None:
+        restored, applies = restored * applies, torch.ones_like(applies)
+    kept = one if kept is None else kept.clamp(min=_LEAST_KEPT)
+    factors = ((1 - restored) * kept, (one if pace is None else pace) / kept, restored)
+    return Schedule(torch.stack(torch.broadcast_tensors(*factors), 2), applies)
 
 
 def learn_weights(
