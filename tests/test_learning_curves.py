@@ -9,11 +9,11 @@ from scipy.special import exprel, ndtr
 from support import cleaned, everyone, mean_nll, prepare, same_for_all, static_cohort
 
 from evidence_learning import cross_validate, fit
+from evidence_learning.compute.leaky_sum import leaky_sum
 from evidence_learning.data.columns import is_error
 from evidence_learning.data.published import psytrax
 from evidence_learning.data.source import DataSettings
 from evidence_learning.errors import InputError
-from evidence_learning.models.builtin.integrator import leaky_sum
 from evidence_learning.simulation.monkeys import simulate_monkeys
 from evidence_learning.theory.fitted import FittedOde
 from evidence_learning.theory.identification import identified_parameters

@@ -53,6 +53,8 @@ class Integrator(Model):
         return self._logits(values, batch, rough=True)
 
     def _logits(self, values: Values, batch: Batch, *, rough: bool) -> Tensor:
+        from evidence_learning.compute.leaky_sum import leaky_sum
+
         noise, stimuli = zip(*batch.per_participant(_task), strict=True)
         rate = values["learning_rate"]
         gain, leak = course(
@@ -66,14 +68,6 @@ class Integrator(Model):
         )
         summed = leaky_sum(torch.exp(leak / self.dataset.samples), batch)
         return probit_logits(gain * summed / torch.tensor(noise)[:, None], values)
-
-
-def leaky_sum(retained: Tensor, batch: Batch) -> Tensor:
-    """[row, trial]: the sum of the samples, each times `retained` for every later sample."""
-    total = torch.zeros_like(retained)
-    for sample, present in zip(batch.evidence.unbind(2), batch.present.unbind(2), strict=True):
-        total = sample.addcmul(total, retained if present.all() else retained.where(present, 1))
-    return total
 
 
 def _task(sequences: Sequences, row: int) -> tuple[float, NDArray]:

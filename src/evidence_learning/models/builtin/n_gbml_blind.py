@@ -42,19 +42,18 @@ class BlindNetwork(NetworkLearner):
 
     def search_logits(self, values: Values, batch: Batch) -> Tensor:
         """The weights change smoothly, so each span of a few trials gets those of its middle."""
+        from evidence_learning.compute.span_weighing import weigh_spans
+
         span = min(int(self.dataset.mean_trials) // _FEWEST_SPANS, _LONGEST_SPAN)
         if span < _SHORTEST_SPAN:
             return self.logits(values, batch)
         evidence = batch.evidence_as(values["decay"].dtype)
-        spans, rest = divmod(evidence.shape[1], span)
-        middles = torch.arange(span // 2, spans * span, span)
-        left = _share_left(values, batch, middles)
-        weights = read_out((left * full_embedding(values)[:, None]) @ input_layer(values), values)
-        in_spans = evidence[:, : spans * span].unflatten(1, (spans, span))
-        logits = (weights[:, :, None] @ in_spans.mT).flatten(1)
-        if rest:
-            logits = torch.cat([logits, (evidence[:, -rest:] * weights[:, -1:]).sum(2)], 1)
-        return logits + values["bias"][:, None]
+        middles = torch.arange(evidence.shape[1] // span) * span + span // 2
+        inputs = _share_left(values, batch, middles) * full_embedding(values)[:, None]
+        # As one matrix, because torch would otherwise make a small product for each row.
+        drive = inputs.flatten(0, 1) @ input_layer(values)
+        weights = read_out(drive, values).unflatten(0, inputs.shape[:2])
+        return weigh_spans(weights, evidence, span) + values["bias"][:, None]
 
 
 def _share_left(values: Values, batch: Batch, trials: Tensor) -> Tensor:
@@ -64,6 +63,8 @@ def _share_left(values: Values, batch: Batch, trials: Tensor) -> Tensor:
         return keep ** trials[None, :, None]
     gaps = trials.diff(prepend=trials.new_zeros(1))[:, None]
     age = batch.trial_in_session[:, trials, None]
+    if (age == age[0]).all():  # everyone has the same breaks, so one row serves for all
+        age = age[:1]
     after_break = (age < gaps).to(keep)
     restored = after_break * (1 - values["retention"])
     # Each share is `kept` times the one before, plus `added`. Joining these steps in pairs, fours,
