@@ -137,6 +137,19 @@ def _compiled_loop(nodes: int, lanes: int, real: type) -> Callable:
     return partial(compiled(propagation_loop(nodes, lanes, real)), start, transforms, increments)
 
 
+def _in_blocks(last: NDArray, wanted: NDArray, lanes: int) -> tuple[NDArray, NDArray]:
+    """The wanted trials as [row, block, lane], and how many blocks each row needs.
+
+    A block takes as long as its longest trial, so they are sorted by length. The longest fills up
+    the last block.
+    """
+    order = np.where(wanted, last, last.max() + 1).astype(np.uint16).argsort(kind="stable")
+    trials = wanted.sum(1)
+    counts = -(-trials // lanes)
+    places = np.minimum(np.arange(max(counts.max(), 1) * lanes), trials[:, None] - 1)
+    return np.take_along_axis(order, places, 1).reshape(len(last), -1, lanes), counts
+
+
 class _Propagation(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *inputs: Any) -> Tensor:
@@ -144,16 +157,14 @@ class _Propagation(torch.autograd.Function):
         (rows, steps, trials), lanes = course[0].shape, lane_count(course[0])
         share = course[0].new_full(wanted.shape, 0.5)
         jacobian = share.new_zeros(rows, 2 * steps + 3, trials if any(ctx.needs_input_grad) else 0)
-        last, wanted, varies = last.numpy(), wanted.numpy(), course[1].shape[2] > 1
+        last, varies = last.numpy(), course[1].shape[2] > 1
         arrays = [x.detach().contiguous().numpy() for x in (*course, share, jacobian)]
         real = arrays[0].dtype.type
-        for row in range(rows):
-            # A block of trials takes as long as its longest, so they are sorted by length.
-            own = np.flatnonzero(wanted[row])
-            own = own[last[row, own].argsort(kind="stable")]
-            blocks = np.append(own, own[-1:].repeat(-len(own) % lanes)).reshape(-1, lanes)
-            plan = (blocks, blocks * varies, last[row, blocks[:, -1]] + 1, last[row].astype(real))
-            _compiled_loop(nodes[row], lanes, real)(*plan, *(x[row] for x in arrays))
+        blocks, counts = _in_blocks(last, wanted.numpy(), lanes)
+        plan = (blocks, blocks * varies, np.take_along_axis(last, blocks[..., -1], 1) + 1)
+        by_row = zip(nodes, counts, *plan, last.astype(real), *arrays, strict=True)
+        for size, count, own, *given in by_row:
+            _compiled_loop(size, lanes, real)(own[:count], *given)
         ctx.varies = varies
         ctx.save_for_backward(jacobian)
         return share

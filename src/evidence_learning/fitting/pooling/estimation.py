@@ -21,6 +21,8 @@ from evidence_learning.models.interface import Model, Values
 _MOST_ROUNDS, _MOST_SKEWS = 12, 10
 # The rounds end when the mean gains fewer nats than this, and no spread changes by this share.
 _LEAST_GAIN, _LEAST_CHANGE = 1.0, 0.2
+# A large group that starts from a good guess can end sooner. This gain is for each trial.
+_GAIN_AFTER_GUESS, _CHANGE_AFTER_GUESS = 1e-4, 0.3
 _SHARES_OF_STEP = (1, 1 / 4)
 # A step for the skew moves the mean by at most this many of a participant's prior SDs. If it then
 # loses more than these nats for each participant, it has left a ridge.
@@ -39,7 +41,10 @@ class Pooling:
         self._vector = self._everyone.vector
         self._position = self._vector.position(alone.values)
         self._usable = alone.status != Status.FAILED
+        self._least_gain, self._least_change = _LEAST_GAIN, _LEAST_CHANGE
         if first:
+            self._least_gain = max(_LEAST_GAIN, _GAIN_AFTER_GUESS * model.dataset.trials)
+            self._least_change = _CHANGE_AFTER_GUESS
             self._likelihoods()  # for the curvature that the searches start with
             found = self._peaks(first)
             self._position, self._usable = found.position, found.status != Status.FAILED
@@ -63,7 +68,7 @@ class Pooling:
             if new_loss < loss:
                 self.population, self._position, gain = moved, position, loss - new_loss
                 break
-        if gain < _LEAST_GAIN and proposal.spread_change(before) < _LEAST_CHANGE:
+        if gain < self._least_gain and proposal.spread_change(before) < self._least_change:
             return True
         self.likelihoods = self._likelihoods()
         return False
