@@ -1,6 +1,7 @@
 """Reading the evidence and the outcome off a trial table."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,14 @@ RESERVED = {
 
 def evidence_columns(table: pd.DataFrame) -> list[str]:
     """The names `x1`, `x2`, ... that the table has, in sample order."""
-    names = [name for name in table.columns if re.fullmatch(r"x\d+", name)]
-    return sorted(names, key=lambda name: int(name[1:]))
+    return list(_evidence_places(tuple(table.columns.tolist())))
+
+
+@lru_cache
+def _evidence_places(columns: tuple[str, ...]) -> dict[str, int]:
+    """Each participant's table is asked in turn, and all have the same columns."""
+    names = [name for name in columns if re.fullmatch(r"x\d+", name)]
+    return {name: columns.index(name) for name in sorted(names, key=lambda name: int(name[1:]))}
 
 
 def carried_columns(table: pd.DataFrame) -> list[str]:
@@ -50,7 +57,8 @@ def sample_names(samples: int, prefix: str = "x") -> list[str]:
 
 def evidence_matrix(table: pd.DataFrame, align: str = "start") -> NDArray[np.float64]:
     """Evidence as [trial, position], NaN where a trial has no sample."""
-    evidence = table[evidence_columns(table)].to_numpy(dtype=float)
+    places = _evidence_places(tuple(table.columns.tolist()))
+    evidence = table.take([*places.values()], axis=1).to_numpy(dtype=float)
     if align == "end":
         absent_first = np.argsort(~np.isnan(evidence), axis=1, kind="stable")
         return np.take_along_axis(evidence, absent_first, axis=1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from math import isnan
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -138,6 +139,6 @@ def weakest(effects: Iterable[Effect]) -> Effect:
 
     def weakness(effect: Effect) -> tuple[bool, bool, float]:
         p = effect.p if effect.agrees else 2 - effect.p
-        return effect.ruled_out and not effect.holds, bool(np.isnan(p)), np.nan_to_num(p)
+        return effect.ruled_out and not effect.holds, isnan(p), 0.0 if isnan(p) else p
 
     return max(effects, key=weakness)

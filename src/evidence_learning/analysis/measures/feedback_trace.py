@@ -61,68 +61,74 @@ def feedback_traces(observer: Observer) -> tuple[Trace, Trace] | None:
     return follow.trace(nudge - _LEAK * teaches_itself * percept), follow.trace(strict)
 
 
-@dataclass(frozen=True)
 class _Follower:
-    """Follows nudges, one for each trial that is `told`, into the later choices."""
+    """Follows nudges, one for each trial that is `told`, into the later choices.
 
-    observer: Observer
-    across: NDArray
-    """The evidence along which a nudge moves the weights."""
-    readout: NDArray
-    """The evidence through which that move shows in a choice."""
-    told: NDArray
+    A nudge moves the weights along `across`, and that move shows in a choice through `readout`.
+    Its own arrays have a row for every trial, since a memory also fades over those not scored.
+    """
+
+    def __init__(
+        self, observer: Observer, across: NDArray, readout: NDArray, told: NDArray
+    ) -> None:
+        self._observer, self._scored = observer, observer.trial
+        self._across, self._readout, self._told = map(self._every_trial, (across, readout, told))
+        self._gains = (observer.evidence @ observer.weights)[:, None] * cosines(observer.trial)
+        scored = self._every_trial(np.ones(len(told)))
+        # Centring leaks this much of each trial's own surprise into all the others.
+        self._leaks = [_past(scored, memory) @ scored / len(told) ** 2 for memory in MEMORIES]
 
     def trace(self, given: NDArray) -> Trace:
-        observer, told, count = self.observer, self.told, len(self.told)
-        nudge = np.zeros((count, 1))
+        observer, told, readout = self._observer, self._told, self._readout
+        nudge, share_told = np.zeros((len(told), 1)), told / told.sum()
         nudge[told, 0] = given
-        updates = nudge * self.across
-        updates[told] -= updates[told].mean(0)
-        learned = [self._past(updates, memory) for memory in MEMORIES]
+        updates = nudge * self._across
+        updates -= told[:, None] * (share_told @ updates)
+        learned = [_past(updates, memory) for memory in MEMORIES]
         # If the task's rule or stimuli persist, so do the updates, and a participant who only
         # keeps up with them would pass for a learner. But that looks the same backward in time.
         persistent = _is_noticeable(np.column_stack([np.vecdot(updates, x) for x in learned]))
-        leaning = self._surprise(nudge, both_ways=persistent)[:, None] * self.readout
+        leaning = self._surprise(nudge, both_ways=persistent)[:, None] * readout
 
-        terms = np.zeros((observer.trial[-1] + 1, len(MEMORIES)))
-        effects = np.empty((2, count, len(MEMORIES)))
-        share_told = told / told.sum()
+        terms, effects = (
+            np.empty((len(told), len(MEMORIES))),
+            np.empty((2, len(told), len(MEMORIES))),
+        )
         for column, memory in enumerate(MEMORIES):
-            later = self._past(leaning, memory, backward=True)
-            effects[:, :, column] = np.vecdot(learned[column], self.readout)
+            later = _past(leaning, memory, backward=True)
+            effects[:, :, column] = np.vecdot(learned[column], readout)
             if persistent:
-                later -= self._past(leaning, memory)
-                placebo = self._past(updates, memory, backward=True)
-                effects[1, :, column] -= np.vecdot(placebo, self.readout)
+                later = later - _past(leaning, memory)
+                effects[1, :, column] -= np.vecdot(_past(updates, memory, backward=True), readout)
             else:
-                # Centring leaks a little of each trial's own surprise into all the others.
-                later += leaning * self._past(np.ones((count, 1)), memory).mean() / count
-            terms[observer.trial, column] = np.vecdot(updates, later - share_told @ later)
-        effect = observer.unexplained(effects[0])
-        return Trace(terms, observer.variance @ (effect * effects[1]), effect.std(0))
+                later = later + leaning * self._leaks[column]
+            terms[:, column] = np.vecdot(updates, later) - updates @ (share_told @ later)
+        effect = observer.unexplained(effects[0, self._scored])
+        return Trace(terms, observer.variance @ (effect * effects[1, self._scored]), effect.std(0))
 
     def _surprise(self, nudge: NDArray, *, both_ways: bool) -> NDArray:
         """Less what a nudged side bias and a slowly changing gain explain."""
         pulls = [
-            self._past(nudge, memory, backward=backward)
+            _past(nudge, memory, backward=backward)[self._scored]
             for memory in (1, *MEMORIES[:2])
             for backward in {False, both_ways}
         ]
-        drive = self.observer.evidence @ self.observer.weights
-        pulls.append(drive[:, None] * cosines(self.observer.trial))
-        variance = self.observer.variance.clip(min=1e-9)
-        pulled = self.observer.unexplained(np.hstack(pulls))
-        return variance * residual(self.observer.surprise / variance, pulled, variance)
+        observer = self._observer
+        variance = observer.variance.clip(min=1e-9)
+        pulled = observer.unexplained(np.hstack([*pulls, self._gains]))
+        return self._every_trial(
+            variance * residual(observer.surprise / variance, pulled, variance)
+        )
 
-    def _past(self, values: NDArray, memory: int, *, backward: bool = False) -> NDArray:
-        """Trials that are not scored add nothing, but the memory fades over them too."""
-        trial = self.observer.trial
-        order = slice(None, None, -1 if backward else 1)
-        if len(trial) == trial[-1] + 1:
-            return leaky_past(values[order], 1 - 1 / memory)[order]
-        every = np.zeros((trial[-1] + 1, values.shape[1]))
-        every[trial] = values
-        return leaky_past(every[order], 1 - 1 / memory)[order][trial]
+    def _every_trial(self, values: NDArray) -> NDArray:
+        every = np.zeros((self._scored[-1] + 1, *values.shape[1:]), values.dtype)
+        every[self._scored] = values
+        return every
+
+
+def _past(values: NDArray, memory: int, *, backward: bool = False) -> NDArray:
+    order = slice(None, None, -1 if backward else 1)
+    return leaky_past(values[order], 1 - 1 / memory)[order]
 
 
 def _is_noticeable(terms: NDArray) -> bool:

@@ -135,7 +135,8 @@ def smooth_shapes(samples: int) -> NDArray:
 def soft_steps(values: NDArray, count: int) -> NDArray:
     """[trial, count] rising curves across the values' range. They sum to any smooth function."""
     scaled = unit_sd(values - values.mean())
-    centres = np.quantile(scaled, (np.arange(count) + 0.5) / count)
+    ranks = (np.arange(count) + 0.5) / count * (len(values) - 1)
+    centres = np.interp(ranks, np.arange(len(values)), np.sort(scaled))  # quantiles, but faster
     return np.tanh((scaled[:, None] - centres) * count / 3)
 
 

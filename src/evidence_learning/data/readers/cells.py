@@ -27,6 +27,14 @@ _GROUPED = r"[+-]?[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+"
 
 def as_text(column: pd.Series) -> pd.Series:
     """Cells as trimmed text. A stored number loses its `.0`."""
+    if column.dtype.kind not in "fi":
+        return _spelled(column)
+    # Spelling a number is slow, and a column has few different ones. Adding 0 turns -0 into 0.
+    kind, numbers = pd.factorize(column + 0, use_na_sentinel=False)
+    return _spelled(pd.Series(numbers, name=column.name)).take(kind).set_axis(column.index)
+
+
+def _spelled(column: pd.Series) -> pd.Series:
     text = column.astype("str").fillna("").str.strip()
     return text if column.dtype == "str" else text.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
 

@@ -110,7 +110,8 @@ def is_code_for_none(values: NDArray) -> NDArray[np.bool_]:
 
 def _is_nines(values: NDArray) -> NDArray[np.bool_]:
     """Such as 99, -999 or 999.9, with which programs write that there is no value."""
-    return np.isin(values, _NINES) & (np.abs(values) >= 99)
+    large = np.abs(values) >= 99
+    return large & np.isin(values, _NINES) if large.any() else large
 
 
 def _is_ordinary(values: NDArray) -> NDArray[np.bool_]:
@@ -120,7 +121,8 @@ def _is_ordinary(values: NDArray) -> NDArray[np.bool_]:
 
 def _wild(values: NDArray) -> NDArray[np.bool_]:
     """The values beyond a wide gap."""
-    ordinary = values[_is_ordinary(values)]
+    is_ordinary = _is_ordinary(values)
+    ordinary = values[is_ordinary]
     if len(ordinary) < _ENOUGH_VALUES:
         return np.zeros(len(values), bool)
     # Levels around a standard, such as tones near 1,000 Hz, are judged by their distance from it.
@@ -130,7 +132,7 @@ def _wild(values: NDArray) -> NDArray[np.bool_]:
     if top[0] == 0:  # nearly all the same, as a cue that is shown or not
         top = np.append(abs(middle), top[top > abs(middle)])
     edge = np.append(top[:-1][top[1:] >= _GAP * top[:-1]], top[-1])[0]
-    beyond = _is_ordinary(values) & (distance > edge)
+    beyond = is_ordinary & (distance > edge)
     # A few easy trials among hard ones are shown on both sides. A slip of the hand is not.
     designed = np.isin(-values, values[beyond])
     return np.where(_is_nines(values), distance >= _GAP / 2 * edge, beyond & ~designed)
