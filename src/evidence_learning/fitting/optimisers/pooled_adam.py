@@ -15,8 +15,12 @@ from evidence_learning.models.interface import Model, Values
 
 # Adam's step for each parameter, as a share of the parameter's declared scale.
 _STEP_SIZE = 0.1
-# How much of the gradient's running mean, and of its running square, each step keeps.
-_MEAN_KEPT, _SQUARE_KEPT = 0.9, 0.999
+# How much of the gradient's running mean, and of its running square, each step keeps. With the
+# usual 0.999 for the square, steps shrink too slowly when they begin to overshoot.
+_MEAN_KEPT, _SQUARE_KEPT = 0.9, 0.95
+# Late in a run the steps swing to and fro, and one point's score depends on rounding. So a stop
+# gives an average over about this share of the steps so far.
+_AVERAGED = 0.1
 
 
 class _Adam:
@@ -36,17 +40,23 @@ class _Adam:
         self._sizes, self._bounds = sizes[0], (lower[0], upper[0])
         self._whole = whole.clamp_(*self._bounds)
         self._mean, self._square = torch.zeros_like(whole), torch.zeros_like(whole)
+        self._average = whole.clone()
 
     def position(self) -> Values:
-        """Each parameter, as [case, ...]."""
-        pieces = self._whole.split([shape.numel() for shape in self._shapes.values()], 1)
+        """Each parameter, as [case, ...], averaged over the latest steps."""
+        return self._split(self._average)
+
+    def _split(self, whole: Tensor) -> Values:
+        pieces = whole.split([shape.numel() for shape in self._shapes.values()], 1)
         return {
             name: piece.reshape(-1, *shape).contiguous()
             for (name, shape), piece in zip(self._shapes.items(), pieces, strict=True)
         }
 
     def step(self, loss: PooledLoss, number: int) -> None:
-        position = {name: x.detach().requires_grad_() for name, x in self.position().items()}
+        position = {
+            name: x.detach().requires_grad_() for name, x in self._split(self._whole).items()
+        }
         loss.backward(position)
         gradient = _in_rows([x.grad for x in position.values() if x.grad is not None])
         self._mean.lerp_(gradient, 1 - _MEAN_KEPT)
@@ -54,11 +64,12 @@ class _Adam:
         usual = (self._square / (1 - _SQUARE_KEPT**number)).sqrt_().add_(1e-8)
         self._whole.addcdiv_(self._sizes * self._mean, usual, value=-1 / (1 - _MEAN_KEPT**number))
         self._whole.clamp_(*self._bounds)
+        self._average.lerp_(self._whole, min(1.0, 1 / (_AVERAGED * number)))
 
     def keep(self, rows: list[int]) -> None:
         """Go on with these cases only."""
-        self._whole, self._mean, self._square = (
-            x[rows] for x in (self._whole, self._mean, self._square)
+        self._whole, self._average, self._mean, self._square = (
+            x[rows] for x in (self._whole, self._average, self._mean, self._square)
         )
 
 
