@@ -1,5 +1,6 @@
 """Scoring each prior strength and stopping point on the inner folds."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,8 @@ class _Patience:
     """Ends a run of Adam once it overfits, if each fold has enough trials to tell.
 
     A run serves two outer folds, and is scored on each for the other. So each has its own end: one
-    that they shared would let a fold's own choices decide which stops it is offered.
+    that they shared would let a fold's own choices decide which stops it is offered. A fold can
+    choose only a stop that all its runs of that prior have reached, so these end together.
     """
 
     def __init__(self, model: Model) -> None:
@@ -41,16 +43,19 @@ class _Patience:
         self._steps = _PATIENCE * max(model.stops()) if clear else np.inf
         self._uses = inner_uses(model.dataset)
         self._best: dict[tuple[Case, int], _Best] = {}
-        self._ended: set[tuple[Case, int]] = set()
+        self._ends: dict[tuple[Case, int], int] = {}
 
-    def open_uses(self, case: Case) -> list[tuple[int, int]]:
+    def open_uses(self, case: Case, stop: float = np.inf) -> list[tuple[int, int]]:
         """The outer folds that the run still serves, each with the fold that it is scored on."""
-        return [use for use in self._uses[case.train] if (case, use[0]) not in self._ended]
+        return [x for x in self._uses[case.train] if self._ends.get((case, x[0]), stop) >= stop]
 
     def note(self, case: Case, outer: int, score: _Best) -> None:
         best = self._best[case, outer] = min(self._best.get((case, outer), score), score)
         if score.stop - best.stop >= self._steps:
-            self._ended.add((case, outer))
+            # Runs that have not begun are left alone, or the split into jobs would matter.
+            for other, fold in self._best:
+                if fold == outer and replace(other, train=case.train) == case:
+                    self._ends.setdefault((other, fold), score.stop)
 
 
 @one_thread()
@@ -67,7 +72,7 @@ def inner_scores(model: Model, sequences: Sequences, fits: slice = slice(None)) 
     scored_on = [Batch(sequences, rows, fold_mask([n])) for n in range(model.dataset.folds.folds)]
     for solution in solve(model, sequences, cases, lambda case: bool(patience.open_uses(case))):
         case = solution.case
-        for outer, inner in patience.open_uses(case):
+        for outer, inner in patience.open_uses(case, solution.stop):
             logits, status = predict(model, solution, sequences, visible[str(outer)])
             # A failed fit scores as a coin toss, so that failing cannot make a candidate win.
             logits = logits.where(status[:, None] != Status.FAILED, 0)

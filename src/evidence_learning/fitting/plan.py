@@ -81,8 +81,8 @@ def inner_cases(model: Model) -> list[Case]:
         return []
     return [
         Case(train, strength, stops, unordered=unordered, aim=Aim.SCORE)
-        for train in inner_uses(model.dataset)
         for strength, unordered in priors
+        for train in inner_uses(model.dataset)
     ]
 
 
@@ -90,7 +90,10 @@ def fits_side_by_side(dataset: Dataset, device_type: str) -> int:
     """How many inner fits share each Adam step. On small data, a step is mostly overhead."""
     values = len(dataset.participants) * dataset.most_trials * max(dataset.samples, _LEAST_SAMPLES)
     most = _MOST_FITS_ON_CPU if device_type == "cpu" else values
-    return max(1, min(batch_values(device_type) // values, most))
+    count = max(1, min(batch_values(device_type) // values, most))
+    # With two inner folds, the runs of one prior can end each other early if they stay together.
+    together = len(inner_uses(dataset)) if inner_folds_needed(dataset) == 2 else 1
+    return count - count % together or count
 
 
 def needs_everyone(model: Model, stage: str) -> bool:
