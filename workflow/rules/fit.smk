@@ -13,7 +13,7 @@ rule inner:
         scores=AREA_FITS / "inner" / "{job}.parquet",
     log:
         AREA_LOGS / "inner-{job}.log",
-    priority: 1
+    priority: fit_priority
     conda:
         ENVIRONMENT
     resources:
@@ -33,7 +33,7 @@ rule select:
         selection=AREA_FITS / "selection.parquet",
     log:
         AREA_LOGS / "select.log",
-    priority: 1
+    priority: fit_priority
     localrule: True
     conda:
         ENVIRONMENT
@@ -54,7 +54,7 @@ rule refit:
         **{table: temp(AREA_FITS / "refit" / "{job}" / f"{table}.parquet") for table in FIT_TABLES},
     log:
         AREA_LOGS / "refit-{job}.log",
-    priority: 1
+    priority: fit_priority
     conda:
         ENVIRONMENT
     resources:

@@ -3,6 +3,7 @@ from functools import partial
 
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.fitting.plan import TRIAL_OVERHEAD, job_slices, participant_values
+from evidence_learning.models.registry import model_type
 
 # One core's seconds for each value of evidence in a job, at the slowest model or analysis.
 FIT_SECONDS, ANALYSIS_SECONDS = 2e-4, 5e-5
@@ -53,6 +54,12 @@ def fit_needs(stage=None):
     # As a resource, the device is no reason to refit.
     wanted = needs(size, FIT_SECONDS, gpu=device == "cuda") | {"device": device}
     return wanted | {"gpu": gpu_if_present} if device == "auto" else wanted
+
+
+def fit_priority(wildcards):
+    """The slowest kinds of model go first, so that no core waits for one at the end."""
+    kind = model_type(CONFIG.entry(wildcards.model))
+    return 3 if kind.overrides("rough_logits") else 2 if kind.pooled else 1
 
 
 def gpu_if_present(wildcards):

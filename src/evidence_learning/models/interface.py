@@ -154,9 +154,10 @@ class Model(ABC):
 
         return with_regressors if self.dataset.regressors else own
 
-    def overrides(self, method: str) -> bool:
+    @classmethod
+    def overrides(cls, method: str) -> bool:
         """Whether the model has its own form of one of the optional methods."""
-        return getattr(type(self), method) is not getattr(Model, method)
+        return getattr(cls, method) is not getattr(Model, method)
 
     @property
     def has_population(self) -> bool:
