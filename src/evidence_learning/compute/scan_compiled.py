@@ -45,7 +45,8 @@ class _Plan:
         scheduled = applies.shape[1] > 1
         shape = (dimensions, len(units), samples, lanes)
         self.form = Form(*shape, network, learns, evidence_lanes, scheduled)
-        self._given = (members, units, evidence, sources, applies[members].amax(1) > 0)
+        marks = applies if network else applies[members].sum(1)
+        self._given = (members, units, evidence, sources, marks > 0)
         self._loops = kernels(self.form, start.dtype, start.is_cuda)
         self.drive_shape = (len(members), trials, len(units), lanes)
         self.notes_shape = (len(members), trials, NOTES, members.shape[1])

@@ -7,9 +7,12 @@ take one problem per call, which for 20 parameters costs far more than the likel
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+from evidence_learning.compute.bfgs_steps import newton_directions, update_hessians
 from evidence_learning.fitting.solution import Aim, Status
 
 Objective = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -37,6 +40,16 @@ class Minimum(NamedTuple):
     steps: Tensor
 
 
+class _Searches(NamedTuple):
+    """The same while they go on. One that has not ended has a status of -1."""
+
+    position: NDArray
+    value: NDArray
+    status: NDArray
+    steps: NDArray
+
+
+@np.errstate(all="ignore")  # a step too far gives infinities, and is then refused
 def minimise(
     objective: Objective,
     start: Tensor,
@@ -54,17 +67,17 @@ def minimise(
     others in its batch. A `rough` form of the objective leads the searches close to their
     minima first, and those that could still be best then go on under the objective itself.
     """
-    active, bounds = torch.arange(len(start)), (lower, upper)
-    x = start.clamp(*bounds)
-    result = Minimum(x, x.new_empty(len(x)), torch.zeros_like(active), torch.zeros_like(active))
-    hessians = curvature.clone()
-    state = (result, hessians, curvature, bounds, starts, on_step)
+    # A step is many operations on small arrays, which NumPy starts faster than torch.
+    active, bounds, guess = np.arange(len(start)), (lower.numpy(), upper.numpy()), curvature.numpy()
+    x = np.ascontiguousarray(start.numpy().clip(*bounds))
+    result = _Searches(x, np.empty(len(x)), np.zeros_like(active), np.zeros_like(active))
+    state = (result, guess.copy(), guess, bounds, starts, on_step)
     if rough:
         _search(rough, active, _ROUGH_TOLERANCE, *state)
-        ended = result.value.where(result.status >= 0, torch.inf)
-        lowest = ended.reshape(-1, starts).amin(1).repeat_interleave(starts)
+        ended = np.where(result.status >= 0, result.value, np.inf)
+        lowest = ended.reshape(-1, starts).min(1).repeat(starts)
         active = active[(result.status >= 0) & (ended <= lowest + _ROUGH_MARGIN)]
-        result.status[:], result.value[:] = -1, torch.inf
+        result.status[:], result.value[:] = -1, np.inf
         on_step(-len(active))
     _search(objective, active, aim.value, *state)
     return _best(result, starts)
@@ -72,34 +85,38 @@ def minimise(
 
 def _search(
     objective: Objective,
-    active: Tensor,
+    active: NDArray,
     tolerance: float,
-    result: Minimum,
-    hessians: Tensor,
-    curvature: Tensor,
-    bounds: tuple[Tensor, Tensor],
+    result: _Searches,
+    hessians: NDArray,
+    curvature: NDArray,
+    bounds: tuple[NDArray, NDArray],
     starts: int,
     on_step: Callable[[int], None],
 ) -> None:
     """Carry the `active` searches on from `result` and `hessians`, and leave their ends there."""
-    lower, upper = bounds
+
+    def evaluate(at: NDArray) -> tuple[NDArray, NDArray]:
+        value, gradient = objective(torch.from_numpy(at), torch.from_numpy(active))
+        return value.numpy(), np.ascontiguousarray(gradient.numpy())
+
     x, hessian = result.position[active], hessians[active]
-    value, gradient = objective(x, active)
-    length = torch.ones_like(value)
-    just_reset = (hessian == curvature[active]).flatten(1).all(1)
+    value, gradient = evaluate(x)
+    length = np.ones_like(value)
+    just_reset = (hessian == curvature[active]).all((1, 2))
 
     for step in range(MAX_STEPS + 1):
-        direction = _direction(x, gradient, hessian, lower, upper)
-        gain = _expected_gain(x, gradient, direction, lower, upper)
-        stuck = (length < _SHORTEST_STEP) | ~gain.isfinite()
+        direction = newton_directions(x, gradient, hessian, *bounds)
+        gain = _expected_gain(x, gradient, direction, *bounds)
+        stuck = (length < _SHORTEST_STEP) | ~np.isfinite(gain)
 
-        status = torch.full_like(active, Status.STEP_LIMIT if step == MAX_STEPS else -1)
+        status = np.full_like(active, Status.STEP_LIMIT if step == MAX_STEPS else -1)
         status[stuck & just_reset] = Status.STALLED
         status[(gain < tolerance) | (stuck & (gain < _STALL_TOLERANCE))] = Status.CONVERGED
         status[~_finite(value, gradient)] = Status.FAILED
         result.position[active], result.status[active] = x, status
         result.steps[active] += step > 0
-        result.value[active] = value.where(status != Status.FAILED, torch.inf)
+        result.value[active] = np.where(status != Status.FAILED, value, np.inf)
         done = (status >= 0) | _overtaken(result, active, hessian, starts)
         on_step(int(done.sum()))
         hessians[active[done]] = hessian[done]
@@ -112,84 +129,50 @@ def _search(
             )
         if stuck.any():
             hessian[stuck] = curvature[active[stuck]]
-            direction = _direction(x, gradient, hessian, lower, upper)
+            direction = newton_directions(x, gradient, hessian, *bounds)
             length[stuck] = 1.0
             just_reset |= stuck
 
-        trial = (x + length[:, None] * direction).clamp(lower, upper)
-        trial_value, trial_gradient = objective(trial, active)
-        slope = ((trial - x) * gradient).sum(1)
+        trial = (x + length[:, None] * direction).clip(*bounds)
+        trial_value, trial_gradient = evaluate(trial)
+        slope = np.vecdot(trial - x, gradient)
         accepted = _finite(trial_value, trial_gradient) & (slope < 0)
         accepted &= trial_value - value <= _SUFFICIENT_DECREASE * slope
 
-        hessian = _updated(hessian, trial - x, trial_gradient - gradient, accepted)
-        to_parabola_minimum = (slope / (2 * (slope - trial_value + value))).nan_to_num(0.1)
-        length = (length * torch.where(accepted, 4.0, to_parabola_minimum.clamp(0.1, 0.5))).clamp(
-            max=1.0
-        )
+        update_hessians(hessian, trial - x, trial_gradient - gradient, accepted)
+        to_parabola_minimum = np.fmax(slope / (2 * (slope - trial_value + value)), 0.1)
+        length = np.minimum(length * np.where(accepted, 4, np.minimum(to_parabola_minimum, 0.5)), 1)
         just_reset &= ~accepted
-        x = trial.where(accepted[:, None], x)
-        gradient = trial_gradient.where(accepted[:, None], gradient)
-        value = trial_value.where(accepted, value)
+        x = np.where(accepted[:, None], trial, x)
+        gradient = np.where(accepted[:, None], trial_gradient, gradient)
+        value = np.where(accepted, trial_value, value)
 
 
-def _overtaken(searches: Minimum, active: Tensor, hessian: Tensor, starts: int) -> Tensor:
+def _overtaken(searches: _Searches, active: NDArray, hessian: NDArray, starts: int) -> NDArray:
     """Whether each active search is heading for a minimum that a better one will reach."""
     if starts == 1:
-        return torch.zeros_like(active, dtype=torch.bool)
-    rivals = (active // starts * starts)[:, None] + torch.arange(starts)
+        return np.zeros(len(active), bool)
+    rivals = (active // starts * starts)[:, None] + np.arange(starts)
     apart = searches.position[rivals] - searches.position[active, None]
-    near = (apart @ hessian * apart).sum(2) < _MERGE_DISTANCE
+    near = np.vecdot(apart @ hessian, apart) < _MERGE_DISTANCE
     return (near & (searches.value[rivals] < searches.value[active, None] - _TIE)).any(1)
 
 
-def _best(searches: Minimum, starts: int) -> Minimum:
+def _best(searches: _Searches, starts: int) -> Minimum:
     """Of the searches that tie for lowest, the first that converged, so rounding never picks."""
     value, status = (field.reshape(-1, starts) for field in (searches.value, searches.status))
-    value = value.where(status >= 0, torch.inf)
-    lowest = (value <= value.amin(1, keepdim=True) + _TIE) & (status >= 0)
-    best = (lowest.int() + (lowest & (status == Status.CONVERGED))).argmax(1)
-    return Minimum(*(field[torch.arange(len(best)) * starts + best] for field in searches))
+    value = np.where(status >= 0, value, np.inf)
+    lowest = (value <= value.min(1, keepdims=True) + _TIE) & (status >= 0)
+    best = (lowest * (1 + (status == Status.CONVERGED))).argmax(1)
+    return Minimum(*(torch.from_numpy(x[np.arange(len(best)) * starts + best]) for x in searches))
 
 
-def _finite(value: Tensor, gradient: Tensor) -> Tensor:
-    return value.isfinite() & gradient.isfinite().all(1)
-
-
-def _direction(
-    x: Tensor, gradient: Tensor, hessian: Tensor, lower: Tensor, upper: Tensor
-) -> Tensor:
-    """A Newton step in the free parameters, and a gradient step in those pressed on a bound."""
-    diagonal = hessian.diagonal(dim1=1, dim2=2)
-    alone = x - gradient / diagonal
-    free = (alone > lower) & (alone < upper)
-    reduced, mask = hessian, free.to(hessian)
-    if not free.all():
-        reduced = (hessian * mask[:, :, None]).mul_(mask[:, None, :])
-        reduced.diagonal(dim1=1, dim2=2).copy_(diagonal)
-    factor, failed = torch.linalg.cholesky_ex(reduced)
-    halfway = torch.linalg.solve_triangular(factor, gradient[..., None], upper=False)
-    direction = -torch.linalg.solve_triangular(factor.mT, halfway, upper=True)[..., 0]
-    direction = direction.where(free, alone.clamp(lower, upper) - x)
-    return direction.where(failed[:, None] == 0, torch.nan)
+def _finite(value: NDArray, gradient: NDArray) -> NDArray:
+    return np.isfinite(value) & np.isfinite(gradient).all(1)
 
 
 def _expected_gain(
-    x: Tensor, gradient: Tensor, direction: Tensor, lower: Tensor, upper: Tensor
-) -> Tensor:
+    x: NDArray, gradient: NDArray, direction: NDArray, lower: NDArray, upper: NDArray
+) -> NDArray:
     blocked = ((x <= lower) & (direction < 0)) | ((x >= upper) & (direction > 0))
-    return -(gradient * direction).where(~blocked, 0).sum(1)
-
-
-def _updated(hessian: Tensor, step: Tensor, change: Tensor, accepted: Tensor) -> Tensor:
-    """The BFGS update, damped so that it stays positive definite where the objective is concave."""
-    predicted = (hessian @ step[..., None])[..., 0]
-    expected = (step * predicted).sum(1, keepdim=True)
-    observed = (step * change).sum(1, keepdim=True)
-    trust = torch.where(observed < 0.2 * expected, 0.8 * expected / (expected - observed), 1.0)
-    change = trust * change + (1 - trust) * predicted
-    added = (change / (step * change).sum(1, keepdim=True).sqrt()).where(accepted[:, None], 0)
-    removed = (predicted / expected.sqrt()).where(accepted[:, None], 0)
-    return torch.baddbmm(
-        hessian, torch.stack([added, removed], 2), torch.stack([added, -removed], 1)
-    )
+    return -np.where(blocked, 0, gradient * direction).sum(1)

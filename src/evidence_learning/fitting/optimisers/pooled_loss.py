@@ -65,9 +65,9 @@ class PooledLoss:
         total = 0.0
         for name, (centre, precision) in self._priors.items():
             x = position[name]
-            penalty, gradient = prior_penalty(x.detach().double(), centre, precision)
+            penalty, gradient = prior_penalty(x, centre, precision)
             x.grad = gradient.to(x.dtype).contiguous()
-            total += penalty.sum().item()
+            total += sum(penalty.tolist())
         for chunk, batch in self._batches:
             nll = self._nll(position, chunk, batch)
             nll.backward()

@@ -1,12 +1,15 @@
 """Parameters as the optimisers see them: on their search scale, with bounds and priors."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from evidence_learning.models.interface import Parameter
+
+Array = TypeVar("Array", Tensor, np.ndarray)
 
 _TRIALS_BEHIND_SCALE = 500
 
@@ -56,22 +59,22 @@ def prior_precision(parameter: Parameter) -> Tensor:
     )
 
 
-def times_blocks(values: Tensor, blocks: Tensor) -> Tensor:
+def times_blocks(values: Array, blocks: Array) -> Array:
     """Each case's values [case, ...] times its matrices [case, block, n, n], in the same shape."""
-    if blocks.shape[:2] == (1, 1):  # the usual case, where a plain product is twice as fast
-        return (values.reshape(-1, blocks.shape[2]) @ blocks[0, 0]).view(values.shape)
-    rows = values.reshape(len(blocks), -1, *blocks.shape[1:3]).transpose(1, 2)
-    return (rows @ blocks).transpose(1, 2).reshape(values.shape)
+    rows = values.reshape(len(blocks), -1, *blocks.shape[1:3]).swapaxes(1, 2)
+    return (rows @ blocks).swapaxes(1, 2).reshape(values.shape)
 
 
+@np.errstate(all="ignore")  # the caller deals with a position that is not finite
 def prior_penalty(position: Tensor, centre: Tensor, precision: Tensor) -> tuple[Tensor, Tensor]:
     """The negative log prior of each case's position [case, ...], and its gradient.
 
     `precision` is [case, block, n, n].
     """
-    deviation = position - centre
-    gradient = times_blocks(deviation, precision)
-    return (gradient * deviation).reshape(len(position), -1).sum(1) / 2, gradient
+    deviation = position.detach().numpy() - centre.numpy()  # NumPy starts small jobs faster
+    gradient = times_blocks(deviation, precision.numpy())
+    penalty = (gradient * deviation).reshape(len(deviation), -1).sum(1) / 2
+    return torch.from_numpy(penalty), torch.from_numpy(gradient)
 
 
 def information(trials: Tensor, scale: Tensor | float) -> Tensor:
