@@ -58,6 +58,18 @@ def test_a_run_that_overfits_ends_early_and_a_folds_own_choices_do_not_say_when(
     assert before.loc["all", "stop"].max() < 100
 
 
+def test_a_folds_runs_of_one_prior_end_together_and_lose_no_candidate(monkeypatch):
+    monkeypatch.setattr(plan, "_TRIALS_TO_CHOOSE_ON", 150)  # two inner folds
+    table = simulate(participants=3, trials=150, samples=6, seed=3)
+    given = prepare(table, "n_gbml", {"prior_strengths": [1], "max_steps": 100})
+    together = inner_scores(*given)
+    apart = pd.concat([inner_scores(*given, slice(n, n + 1)) for n in range(5)])
+    last, own_last = (x.groupby(["fold", "inner_fold"])["stop"].max() for x in (together, apart))
+    assert last.equals(own_last.groupby("fold").transform("min"))
+    assert last.sum() < own_last.sum()
+    pd.testing.assert_frame_equal(select(together), select(apart), rtol=1e-3)
+
+
 @pytest.mark.filterwarnings("ignore:Fits of")
 def test_a_fit_uses_one_thread_and_gives_the_callers_back(monkeypatch):
     seen, logits = set(), LogisticRegression.logits

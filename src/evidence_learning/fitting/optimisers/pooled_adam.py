@@ -43,8 +43,10 @@ class _Adam:
         self._average = whole.clone()
 
     def position(self) -> Values:
-        """Each parameter, as [case, ...], averaged over the latest steps."""
-        return self._split(self._average)
+        """Each parameter, as [case, ...]: on its bound if it is now, and otherwise the average."""
+        lower, upper = self._bounds
+        free = (self._whole > lower) & (self._whole < upper)
+        return self._split(self._average.where(free, self._whole))
 
     def _split(self, whole: Tensor) -> Values:
         pieces = whole.split([shape.numel() for shape in self._shapes.values()], 1)
