@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from evidence_learning.compute.scalar_mode import (
     ACCURACY,
+    ROUGH,
     SQUARED_ERROR,
     learn,
     margin,
@@ -132,3 +133,10 @@ def test_the_course_equals_that_of_an_implicit_solver(rate):
     np.testing.assert_allclose(
         learn(start, learner, times, stimuli)[:, 0], expected.y.T, 1e-6, 1e-7
     )
+
+
+@given(gain=st.floats(0.01, 3), leak=st.floats(-10, 2), log_rate=st.floats(-4, 5))
+def test_a_rough_course_is_close_to_the_fine_one(gain, leak, log_rate):
+    start, learner = np.array([[gain, gain, leak]]), np.array([[1.5, *[np.exp(log_rate)] * 2]])
+    given = (start, learner, np.geomspace(1, 600, 40), np.array([[1.0, 1.0, 1.0]]))
+    np.testing.assert_allclose(learn(*given, tolerance=ROUGH), learn(*given), 1e-3, 1e-4)

@@ -68,7 +68,7 @@ def course(
 ) -> tuple[Tensor, Tensor]:
     """The gain and the leak before each trial, [row, trial], with a_i = a_o and c = 1.
 
-    Without a starting `leak`, B is held at 0. A `rough` course is good to about five digits.
+    Without a starting `leak`, B is held at 0. A `rough` course is good to three digits or more.
     """
     from evidence_learning.compute.scalar_mode_gradients import SolvedCourse
 
