@@ -103,13 +103,13 @@ kernels = scan_compiled.kernels
 scan_compiled.kernels = lambda shape, dtype, _: kernels(shape, dtype, True)
 
 def run(evidence, **options):
-    stimuli = Stimuli(evidence, torch.arange(2), target)
-    found = scan(*learner, offset, stimuli, schedule=schedule, **options)
+    found = scan(*learner, offset, Stimuli(evidence, torch.arange(2), target), **options)
     gradients = torch.autograd.grad(found.logits().sin().sum(), inputs, materialize_grads=True)
     return found.logits(), found.drive(), gradients
 
 for x, layer in ((torch.randn(2, 4, 35), None), (torch.randn(2, 4, 3), output)):
-    torch.testing.assert_close(run(x, output=layer), run(x, output=layer, compiled=False))
+    for given in ({"output": layer}, {"output": layer, "schedule": schedule}):
+        torch.testing.assert_close(run(x, **given), run(x, **given, compiled=False))
 print("agree")
 """
 

@@ -42,6 +42,12 @@ def _log_exprel_slope(x: float, lost: float) -> float:
 
 
 @compiled
+def _moment_slopes(x: float, lost: float) -> tuple[float, float]:
+    """That slope at x for the output's mean, and at 2 x for its variance."""
+    return _log_exprel_slope(x, lost), _log_exprel_slope(2 * x, lost * (2 - lost))
+
+
+@compiled
 def output_moments(gain: float, leak: float, time: float) -> tuple[float, float]:
     """The output's mean for A y = 1 and its variance for c = 1."""
     return gain * time * _exprel(leak * time), gain**2 * time * _exprel(2 * leak * time)
@@ -59,7 +65,7 @@ def margin(gain: float, leak: float, duration: float, noise: float) -> tuple[flo
     readout = math.exp(-2 * x) if x > 0 else 1.0
     total = variance + readout
     unit = g / math.sqrt(total)
-    slope, doubled = _log_exprel_slope(x, lost), _log_exprel_slope(2 * x, lost * (2 - lost))
+    slope, doubled = _moment_slopes(x, lost)
     by_leak = gain * unit * duration * (slope - variance / total * doubled)
     return gain * unit, unit * readout / total, by_leak
 
@@ -92,8 +98,7 @@ def ascent(
         else:
             g, q = output_moments(1.0, leak, duration)
             pull, spread = (1 - rate * gain * g) * rate * g, noise**2 * gain * q
-            x, lost = leak * duration, -math.expm1(-abs(leak * duration))
-            slopes = _log_exprel_slope(x, lost), _log_exprel_slope(2 * x, lost * (2 - lost))
+            slopes = _moment_slopes(leak * duration, -math.expm1(-abs(leak * duration)))
             by_gain += share * (pull - spread)
             by_leak += share * gain * duration * (pull * slopes[0] - spread * slopes[1])
     return by_gain, by_leak
