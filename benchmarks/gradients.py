@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
-from timing import Match, prepare, timed
+from timing import Match, in_turns, prepare
 
 from evidence_learning import simulate
 from evidence_learning.compute.batch import everyone_in_batches
@@ -125,16 +125,14 @@ class _Problem:
         return lambda: jax.block_until_ready(compiled())[1]
 
     def matches(self, peers: list[str], seconds: float) -> Iterator[Match]:
-        self.ours()
-        ours, expected = timed(self.ours, seconds)
+        expected = self.ours()
         for peer in peers:
-            times = []
-            for axis in (0, 1):
-                took, found = timed(getattr(self, f"{peer}_form")(axis), seconds)
+            forms = [getattr(self, f"{peer}_form")(axis) for axis in (0, 1)]
+            for found in (form() for form in forms):
                 for key, gradient in expected.items():
                     gap = np.abs(np.asarray(found[key]) - gradient.numpy()).max()
                     assert gap < 2e-3 * gradient.abs().max(), f"{peer} disagrees on {key}"
-                times.append(took)
+            ours, *times = in_turns([self.ours, *forms], seconds)
             yield Match(peer, ours, min(times), f"{len(self.sequences.participants)} x 600")
 
 

@@ -14,6 +14,8 @@ from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timi
 from evidence_learning.models.interface import Model
 from evidence_learning.models.registry import build_model
 
+_TURNS = 6
+
 
 class Match(NamedTuple):
     """One comparison, made after checking that both sides agree."""
@@ -37,6 +39,12 @@ def timed(
         result = work()
         times.append(clock() - began)
     return min(times), result
+
+
+def in_turns(works: list[Callable[[], Any]], seconds: float) -> list[float]:
+    """The fastest run of each. They take turns, as a shared machine's speed drifts."""
+    rounds = [[timed(work, seconds / _TURNS)[0] for work in works] for _ in range(_TURNS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def prepare(

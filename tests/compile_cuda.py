@@ -11,11 +11,13 @@ import numpy as np
 from numba import cuda
 
 from evidence_learning.compute.lanes_cuda import for_gpu
-from evidence_learning.compute.scan_kernels import Form, scan_loops
+from evidence_learning.compute.scan_direct import direct_loops
+from evidence_learning.compute.scan_form import Form, Layer
+from evidence_learning.compute.scan_network import network_loops
 
-# The number of axes of each argument, negative for indices. 0 is a flag.
-FORWARD = (-2, -2, 4, -1, "marks", 3, 3, 2, 3, 2, 3, 2, 2, 2, 4, 4, 4, 0)
-ADJOINT = (-2, -2, 4, -1, "marks", 3, 3, 2, 3, 2, 4, 4, 4, 2, 3, 3, 2, 3, 2, 3)
+# The number of axes of each argument, negative for indices.
+BOTH = (-2, 4, -1, 3, 3, 2, 4, "marks", 3, 2)
+FORWARD, ADJOINT, OF_NETWORK = (*BOTH, 2, 2, 2), (*BOTH, 2, 3, 3, 2, 2, 3), (4, 4, -2, 3)
 CARD = SimpleNamespace(compute_capability=(9, 0))
 
 
@@ -23,20 +25,22 @@ def argument(axes, real):
     if axes == "marks":
         return numba.types.Array(numba.boolean, 2, "C")
     number = numba.from_dtype(real) if axes > 0 else numba.int64
-    return numba.types.Array(number, abs(axes), "C") if axes else numba.boolean
+    return numba.types.Array(number, abs(axes), "C")
 
 
 with patch("numba.cuda.dispatcher.get_current_device", return_value=CARD):
-    for form, real in [
-        (Form(1, 100, 100, 32, False, True, 1), np.float64),
-        (Form(1, 20, 20, 32, False, True, 32), np.float64),
-        (Form(9, 1, 20, 32, True, True, 1), np.float32),
-        (Form(1, 20, 20, 32, False, True, 32, scheduled=True), np.float64),
-        (Form(9, 1, 20, 32, True, True, 1, scheduled=True), np.float32),
-        (Form(9, 1, 20, 32, True, False, 1), np.float32),
+    for form, layer, real in [
+        (Form(100, 32, 1, False), None, np.float64),
+        (Form(20, 32, 32, False), None, np.float64),
+        (Form(20, 32, 32, True), None, np.float64),
+        (Form(20, 32, 1, False), Layer(9, 1, True), np.float32),
+        (Form(20, 32, 1, True), Layer(9, 1, True), np.float32),
+        (Form(20, 32, 1, True), Layer(9, 1, False), np.float32),
     ]:
-        for loop, axes in zip(scan_loops(form, real), (FORWARD, ADJOINT), strict=True):
+        loops = network_loops(form, layer, real) if layer else direct_loops(form, real)
+        each = (FORWARD + OF_NETWORK, ADJOINT + OF_NETWORK) if layer else ((*FORWARD, 4), ADJOINT)
+        for loop, axes in zip(loops, each, strict=True):
             types = tuple(argument(n, real) for n in axes)
             ptx, _ = cuda.compile_ptx(for_gpu(loop, real, 32).py_func, types, cc=(9, 0))
             assert ".entry" in ptx
-            print(f"{loop.__name__}, {form}: {ptx.count(';')} PTX statements")
+            print(f"{loop.__name__}, {form}, {layer}: {ptx.count(';')} PTX statements")

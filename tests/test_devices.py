@@ -100,10 +100,11 @@ target = torch.tensor([[1, 0, torch.nan, 1], [0.5, 1, 0, 0]])
 inputs.append(torch.rand(2, 1, 3).requires_grad_())
 schedule = Schedule(inputs[-1], torch.tensor([[0, 1, 0, 0], [1, 0, 1, 0]]))
 kernels = scan_compiled.kernels
-scan_compiled.kernels = lambda shape, dtype, _: kernels(shape, dtype, True)
+scan_compiled.kernels = lambda *form: kernels(*form[:-1], True)
 
 def run(evidence, **options):
-    found = scan(*learner, offset, Stimuli(evidence, torch.arange(2), target), **options)
+    own = learner if options["output"] is not None else [x[:, :1] for x in learner]
+    found = scan(*own, offset, Stimuli(evidence, torch.arange(2), target), **options)
     gradients = torch.autograd.grad(found.logits().sin().sum(), inputs, materialize_grads=True)
     return found.logits(), found.drive(), gradients
 

@@ -138,6 +138,37 @@ def test_compiled_and_torch_forms_agree(sizes, state, learns, scheduled, seed):
     torch.testing.assert_close(run(True), run(False))
 
 
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-9), (torch.float32, 1e-3)])
+@pytest.mark.parametrize("decay", [-1e-4, 0.0, 0.2, 0.9])
+def test_the_decays_gradient_stays_accurate_over_many_trials(dtype, tolerance, decay):
+    random = np.random.default_rng(0)
+    evidence = torch.tensor(random.normal(size=(1, 3000, 20)))
+    target, probe = (evidence.sum(2) > 0).double(), torch.tensor(random.normal(size=(1, 3000)))
+    start, rate, _, offset, _ = random_learners(random, 1, 1, 1, 20, 0)
+    lost = torch.tensor([[decay]], dtype=torch.float64, requires_grad=True)
+
+    def gradient(dtype, compiled):
+        stimuli = Stimuli(evidence.to(dtype), torch.arange(1), target)
+        logits = scan(start, rate.abs(), lost, offset, stimuli, compiled=compiled).logits()
+        return torch.autograd.grad(logits, lost, probe.to(dtype))[0].item()
+
+    assert gradient(dtype, True) == pytest.approx(gradient(torch.float64, False), rel=tolerance)
+
+
+def test_a_learner_that_may_forget_everything_has_a_gradient_on_its_bound():
+    model, sequences = prepare(awkward_cohort(1), "d_gbml", {"max_decay": 1})
+    most = model.parameters(1.0)["decay"].upper
+    values = same_for_all(
+        sequences, initial_weights=[0.2] * 5, learning_rate=0.3, decay=most, bias=0.0
+    )
+    batch, own = everyone(sequences), select_rows(values, set(), 0)
+    expected = sum(z for z, _ in literal_d_gbml(own, batch.evidence[0], batch.target[0]))
+    found = model.logits(values, batch).sum()
+    torch.testing.assert_close(
+        *(torch.autograd.grad(x, values["decay"]) for x in (found, expected))
+    )
+
+
 def test_a_learners_numbers_do_not_depend_on_its_company_in_the_lanes():
     random = np.random.default_rng(0)
     learners = random_learners(random, 21, 50, 1, 20, 0)[:4]

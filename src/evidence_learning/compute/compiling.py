@@ -1,5 +1,6 @@
 """How loops are compiled."""
 
+import inspect
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -19,13 +20,16 @@ _OPTIONS: dict[str, Any] = {
 
 def compiled(function: Callable) -> Any:
     """Compile on first use, and keep the result on disk if any cache folder can be written."""
-    function.__qualname__ += f"_{_outside_digest(function):x}"
+    digest = f"{_outside_digest(function):x}"
+    function.__qualname__ += f"_{digest}"
     try:
         dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         return numba.njit(**_OPTIONS)(function)
     # Jobs that write numba's cache at the same moment can leave its index pointing at wrong code.
-    lock = FileLock(Path(dispatcher.stats.cache_path, "compiling.lock"), is_singleton=True)
+    # Each name has its own index, so jobs that need different loops do not wait for each other.
+    name = f"{function.__name__}_{digest}.lock"
+    lock = FileLock(Path(dispatcher.stats.cache_path, name), is_singleton=True)
     unlocked = dispatcher.compile
 
     def compile_alone(signature: Any) -> Any:
@@ -37,11 +41,12 @@ def compiled(function: Callable) -> Any:
 
 
 def _outside_digest(function: Callable) -> int:
-    """A checksum of what compiled code takes from other files, for the name of its cache.
+    """A checksum of what compiled code takes from elsewhere, for the name of its cache.
 
     Numba notices edits to a function's own file only. But the code also holds `lanes.py`, and the
-    values of global numbers such as an imported lane count.
+    numbers around it, such as an imported lane count or the sizes that it is compiled for.
     """
-    used = {name: function.__globals__.get(name) for name in function.__code__.co_names}
-    numbers = {name: value for name, value in used.items() if isinstance(value, int | float)}
+    around = inspect.getclosurevars(function)
+    used = sorted({**around.globals, **around.nonlocals}.items())
+    numbers = [(name, value) for name, value in used if isinstance(value, int | float)]
     return zlib.crc32(Path(lanes.__file__).read_bytes() + repr(numbers).encode())

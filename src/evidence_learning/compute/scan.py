@@ -15,7 +15,7 @@ A schedule lets the step differ on some trials, as it does before a break betwee
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evidence_learning.compute.deferred import Tensor, torch
 from evidence_learning.compute.stimuli import GPU_LANES, Stimuli
@@ -39,6 +39,19 @@ class Scanned(NamedTuple):
     """[row, trial, i]: v, without a gradient."""
 
 
+class Learners(NamedTuple):
+    """The arguments of `scan`, contiguous and with a row each."""
+
+    start: Tensor
+    rate: Tensor
+    decay: Tensor
+    offset: Tensor
+    output: Tensor | None
+    factors: Tensor | None
+    applies: Tensor | None
+    target: Tensor
+
+
 def scan(
     start: Tensor,
     rate: Tensor | None,
@@ -54,78 +67,66 @@ def scan(
     """Run learners through their trials.
 
     `start` is [row, k, i]. `rate`, `decay` and `offset` broadcast to [row, k, i], [row, k] and
-    [row, trial]. Without a `rate`, the state only decays. An `output` layer [i, position] makes
-    the learner a network. A `target` replaces that of the stimuli. The compiled form runs on CPUs
-    and NVIDIA GPUs, and the torch form anywhere.
+    [row, trial]. Each decay must be below 1. Without a `rate`, the state only decays. An `output`
+    layer [i, position] makes the learner a network, and otherwise k has one value. A `target`
+    replaces that of the stimuli. The compiled form runs on CPUs and NVIDIA GPUs, and the torch
+    form anywhere.
     """
     from evidence_learning.compute.scan_compiled import CompiledScan
 
-    rows, _, units = start.shape
-    (_, trials, samples), network = stimuli.evidence.shape, output is not None
-    layer = start.detach() if output is None else output.expand(rows, units, samples)
-    factors, applies = schedule or (start.new_ones(1, 1, 3), start.new_zeros(1, 1))
-    if (
-        len(stimuli.target) != rows
-        or layer.shape[2] != samples
-        or not {offset.shape[1], factors.shape[1]} <= {1, trials}
-    ):
+    rows, dimensions, units = start.shape
+    (_, trials, samples), dtype = stimuli.evidence.shape, stimuli.evidence.dtype
+    columns = {offset.shape[1], schedule.factors.shape[1] if schedule else 1}
+    is_direct = (dimensions, units) == (1, samples)
+    if len(stimuli.target) != rows or columns - {1, trials} or (output is None and not is_direct):
         raise ValueError("The shapes of `start`, `offset` and `stimuli` do not agree.")
-    learns, rate = rate is not None, start.detach() if rate is None else rate.expand(start.shape)
-    if network and (idle := -units % GPU_LANES):  # units fill whole lanes, on any device
+
+    def whole(x: Tensor, *shape: int) -> Tensor:
+        return (x if x.shape == (rows, *shape) else x.expand(rows, *shape)).to(dtype).contiguous()
+
+    learns, rate = rate is not None, torch.zeros_like(start) if rate is None else rate
+    idle = 0 if output is None else -units % GPU_LANES  # units fill whole lanes, on any device
+    if output is not None and idle:
         pad = torch.nn.functional.pad
-        start, rate, layer = (
-            pad(start, (0, idle)),
-            pad(rate, (0, idle)),
-            pad(layer, (0, 0, 0, idle)),
-        )
-    tensors = (
-        start,
-        rate,
-        decay.expand(start.shape[:2]),
-        layer,
-        offset.expand(rows, -1),
-        factors.expand(rows, -1, 3),
-        applies.expand(rows, trials if schedule else 1),
-        stimuli.target if target is None else target.expand(rows, trials),
-    )
-    dtype = stimuli.evidence.dtype
-    inputs: Any = (*(x.to(dtype).contiguous() for x in tensors), stimuli, network, learns)
-    run: Any = CompiledScan.apply if compiled and (start.is_cpu or start.is_cuda) else _torch_scan
-    return Scanned(
-        lambda: run(*inputs, False)[0], lambda: run(*inputs, True)[1][..., :units].detach()
+        start, rate = pad(start, (0, idle)), pad(rate.expand(start.shape), (0, idle))
+        output = pad(output, (0, 0, 0, idle))
+    given = Learners(
+        whole(start, dimensions, units + idle),
+        whole(rate, dimensions, units + idle),
+        whole(decay, dimensions),
+        whole(offset, offset.shape[1]),
+        None if output is None else whole(output, units + idle, samples),
+        whole(schedule.factors, schedule.factors.shape[1], 3) if schedule else None,
+        whole(schedule.applies, trials) if schedule else None,
+        whole(stimuli.target if target is None else target, trials),
     )
 
+    def run(wants_drive: bool) -> Tensor:
+        if compiled and (start.is_cpu or start.is_cuda):
+            return CompiledScan.apply(*given, stimuli, learns, wants_drive)[0]
+        return _torch_scan(given, stimuli, learns, wants_drive)
 
-def _torch_scan(
-    start: Tensor,
-    rate: Tensor,
-    decay: Tensor,
-    output: Tensor,
-    offset: Tensor,
-    factors: Tensor,
-    applies: Tensor,
-    target: Tensor,
-    stimuli: Stimuli,
-    network: bool,
-    learns: bool,
-    _wants_drive: bool,
-) -> tuple[Tensor, Tensor]:
-    logits, drives = [], []
-    keep, state = 1 - decay[..., None], start
-    usual = factors.new_ones(3)
-    usual[2] = 0
-    schedule = factors.where(applies[..., None] > 0, usual).expand(*target.shape, 3)
+    return Scanned(lambda: run(False), lambda: run(True)[..., :units].detach())
+
+
+def _torch_scan(given: Learners, stimuli: Stimuli, learns: bool, wants_drive: bool) -> Tensor:
+    start, rate, decay, offset, output, factors, applies, target = given
+    results, keep, state = [], 1 - decay[..., None], start
+    schedule = start.new_ones(3)
+    schedule[2] = 0
+    if factors is not None and applies is not None:
+        schedule = factors.where(applies[..., None] > 0, schedule)
+    schedule = schedule.expand(*target.shape, 3)
     evidence = stimuli.evidence[stimuli.sources.to(state.device)]
-    features = evidence @ output.mT if network else evidence
+    features = evidence if output is None else evidence @ output.mT
     trials = (features, offset.expand_as(target), target.nan_to_num(), ~target.isnan() & learns)
     steps = (x.unbind(1) for x in (*trials, *schedule[..., None, None].unbind(2)))
     for feature, shift, side, feedback, kept, pace, restored in zip(*steps, strict=True):
         drive = state.sum(1)
-        gated = feature * (drive > 0) if network else feature
+        gated = feature if output is None else feature * (drive > 0)
         logit = (gated * drive).sum(1) + shift
         error = (logit.sigmoid() - side) * feedback
         update = rate * (error[:, None] * gated)[:, None]
         state = kept * (keep * state - pace * update) + restored * start
-        logits.append(logit)
-        drives.append(drive)
-    return torch.stack(logits, 1), torch.stack(drives, 1)
+        results.append(drive if wants_drive else logit)
+    return torch.stack(results, 1)

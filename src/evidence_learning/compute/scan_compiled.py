@@ -1,5 +1,6 @@
 """The compiled scan as one torch function, with its gradient."""
 
+import inspect
 from functools import cache
 from typing import Any
 
@@ -8,99 +9,121 @@ import torch
 from torch import Tensor
 
 from evidence_learning.compute.compiling import compiled
-from evidence_learning.compute.scan_kernels import NOTES, Form, scan_loops
+from evidence_learning.compute.scan import Learners
+from evidence_learning.compute.scan_direct import direct_loops
+from evidence_learning.compute.scan_form import NOTES, Form, Layer
+from evidence_learning.compute.scan_network import network_loops
 from evidence_learning.compute.stimuli import Stimuli, lane_count
 
 
 @cache
-def kernels(form: Form, dtype: torch.dtype, on_gpu: bool) -> list[Any]:
+def kernels(form: Form, layer: Layer | None, dtype: torch.dtype, on_gpu: bool) -> list[Any]:
     """The forward pass and the adjoint."""
     real = np.float32 if dtype == torch.float32 else np.float64
+    loops = network_loops(form, layer, real) if layer else direct_loops(form, real)
     if not on_gpu:
-        return list(map(compiled, scan_loops(form, real)))
+        return list(map(compiled, loops))
     from evidence_learning.compute.lanes_cuda import launcher
 
-    return [launcher(loop, real, form.lanes) for loop in scan_loops(form, real)]
+    return [launcher(loop, real, form.lanes) for loop in loops]
 
 
-def _for_numba(x: Any) -> Any:
-    if not torch.is_tensor(x):
-        return x
-    return x.detach().numpy() if x.is_cpu else x.detach()  # a GPU tensor's memory is read as it is
+def _for_numba(*tensors: Any) -> list[Any]:
+    return [x.numpy() if x.is_cpu else x.detach() for x in tensors]  # a GPU's is read as it is
 
 
-class _Plan:
-    """Which loops run these learners, and which lane takes which row and unit."""
+@cache
+def _stand_ins(dtype: torch.dtype, device: torch.device) -> list[Any]:
+    """For the marks, the factors and where they apply, in loops that have no schedule."""
+    one = torch.ones(1, 1, dtype=dtype, device=device)
+    return _for_numba(one > 0, one[None], one)
 
-    def __init__(
-        self, start: Tensor, stimuli: Stimuli, network: bool, learns: bool, applies: Tensor
-    ) -> None:
-        _, dimensions, count = start.shape
-        members, evidence, sources = stimuli.one_by_one if network else stimuli.in_lanes
-        units = torch.arange(count, device=start.device).view(
-            -1, lane_count(start) if network else 1
-        )
-        lanes = members.shape[1] * units.shape[1]
+
+class _Passes:
+    """The forward pass, and then the adjoint, which uses what that left."""
+
+    def forward(self, given: Learners, stimuli: Stimuli, learns: bool, wants_drive: bool) -> Tensor:
+        """The logits, or else the drive."""
+        start, self._network = given.start, given.output is not None
+        self._members, evidence, sources = stimuli.one_by_one if self._network else stimuli.in_lanes
         _, trials, samples, evidence_lanes = evidence.shape
-        scheduled = applies.shape[1] > 1
-        shape = (dimensions, len(units), samples, lanes)
-        self.form = Form(*shape, network, learns, evidence_lanes, scheduled)
-        marks = applies if network else applies[members].sum(1)
-        self._given = (members, units, evidence, sources, marks > 0)
-        self._loops = kernels(self.form, start.dtype, start.is_cuda)
-        self.drive_shape = (len(members), trials, len(units), lanes)
-        self.notes_shape = (len(members), trials, NOTES, members.shape[1])
+        (_, dimensions, units), lanes = start.shape, lane_count(start)
+        layer = Layer(dimensions, units // lanes, learns) if self._network else None
+        form = Form(samples, lanes, evidence_lanes, scheduled=given.applies is not None)
+        forward, self._adjoint = kernels(form, layer, start.dtype, start.is_cuda)
 
-    def run(self, which: int, *arguments: Any) -> None:
-        self._loops[which](*map(_for_numba, self._given + arguments))
+        notes = start.new_empty(len(sources), trials, NOTES, self._members.shape[1])
+        self._both = _for_numba(self._members, evidence, sources, *given[:3], notes)
+        if given.applies is None:
+            self._both += _stand_ins(start.dtype, start.device)
+        else:
+            marks = given.applies[self._members].sum(1) > 0
+            self._both += _for_numba(marks, given.factors, given.applies)
 
-    def by_row(self, drive: Tensor) -> Tensor:
+        logits = torch.empty_like(given.target)
+        shape = (trials if layer or wants_drive else 1, layer.slots if layer else samples, lanes)
+        # In one piece, the memory is reused by the next step, and not handed back to the system.
+        drive, *gated = start.new_empty(1 + self._network, len(sources), *shape)
+        self._kept = _for_numba(drive, *gated)
+        if layer:
+            places = torch.arange(units, device=start.device).view(-1, lanes)
+            self._kept += _for_numba(places, given.output)
+        forward(*self._both, *_for_numba(given.offset, given.target, logits), *self._kept)
+        return self._by_row(drive) if wants_drive else logits
+
+    def _by_row(self, drive: Tensor) -> Tensor:
         """[row, trial, unit] from [group, trial, slot, lane]."""
-        if self.form.network:
+        if self._network:
             return drive.flatten(2)
-        members = self._given[0]
+        members = self._members
         return drive.permute(0, 3, 1, 2)[members.diff(prepend=members[:, :1] - 1) > 0]
+
+    def gradients(self, given: list[Tensor | None], d_logits: Tensor) -> list[Tensor | None]:
+        """Those of the first six fields of `Learners`."""
+        found = [x if x is None else torch.empty_like(x) for x in given]
+        *always, d_output, d_factors = found
+        arguments = self._both + _for_numba(d_logits.contiguous(), *always)
+        arguments += self._both[-2:-1] if d_factors is None else _for_numba(d_factors.zero_())
+        self._adjoint(
+            *arguments, *(self._kept[:-1] + _for_numba(d_output) if self._network else [])
+        )
+        return found
 
 
 class CompiledScan(torch.autograd.Function):
-    """It takes the arguments of `scan._torch_scan`, and then whether the drive is wanted."""
+    """It takes the arguments of `scan._torch_scan`, with the fields of `Learners` one by one."""
 
     @staticmethod
-    def forward(*inputs: Any) -> tuple[Any, ...]:
-        *learner, offset, schedule, applies, target, stimuli, network, learns, wants_drive = inputs
-        plan = _Plan(learner[0], stimuli, network, learns, applies)
-        logits, notes = torch.empty_like(target), offset.new_empty(plan.notes_shape)
-        unused = (1, 1, 1, plan.form.lanes)  # a GPU takes no empty array
-        gated = offset.new_empty(plan.drive_shape if network else unused)
-        drive = offset.new_empty(plan.drive_shape if network or wants_drive else unused)
-        saved = (notes, gated, drive)
-        plan.run(0, *learner, offset, schedule, applies, logits, target, *saved, wants_drive)
-        return logits, plan.by_row(drive) if wants_drive else None, (plan, saved)
+    def forward(*inputs: Any) -> tuple[Tensor, _Passes]:
+        passes = _Passes()
+        return passes.forward(Learners(*inputs[:-3]), *inputs[-3:]), passes
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Any, ...]) -> None:
-        ctx.plan, saved = output[2]
-        ctx.save_for_backward(*inputs[:7], *saved)
-        ctx.set_materialize_grads(False)
+        ctx.passes = output[1]
+        ctx.save_for_backward(*inputs[:6])
 
     @staticmethod
     def backward(ctx: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        start, rate, decay, output, offset, schedule, *saved = ctx.saved_tensors
-        gradients = [torch.empty_like(x) for x in (start, rate, decay, output, offset)]
-        gradients.append(torch.zeros_like(schedule))
-        ctx.plan.run(1, start, rate, decay, schedule, *saved, d_outputs[0].contiguous(), *gradients)
-        return *gradients, *[None] * 6
+        return *ctx.passes.gradients(ctx.saved_tensors, d_outputs[0]), *[None] * 5
 
     @staticmethod
     def vmap(info: Any, in_dims: tuple[int | None, ...], *inputs: Any) -> tuple[Any, Any]:
         """Fits that run side by side are simply more rows on the same evidence."""
-        *by_row, one, network, learns, _ = inputs
+        *by_row, one, learns, wants_drive = inputs
         fits = info.batch_size
-        stacked = (
-            x.expand(fits, *x.shape) if axis is None else x.movedim(axis, 0)
-            for x, axis in zip(by_row, in_dims, strict=False)
-        )
-        merged = [x.flatten(0, 1).contiguous() for x in stacked]
-        stimuli = Stimuli(one.evidence, one.sources.repeat(fits), merged[-1])
-        logits, _, kept = CompiledScan.apply(*merged, stimuli, network, learns, False)
-        return (logits.unflatten(0, (fits, -1)), None, kept), (0, None, None)
+
+        def merged(x: Tensor | None, axis: int | None) -> Any:
+            if x is None:
+                return None
+            stacked = x.expand(fits, *x.shape) if axis is None else x.movedim(axis, 0)
+            return stacked.flatten(0, 1).contiguous()
+
+        rows = list(map(merged, by_row, in_dims))
+        stimuli = Stimuli(one.evidence, one.sources.repeat(fits), rows[-1])
+        result, passes = CompiledScan.apply(*rows, stimuli, learns, wants_drive)
+        return (result.unflatten(0, (fits, -1)), passes), (0, None)
+
+
+# Torch asks for it on every call, and working it out takes as long as a small scan.
+CompiledScan.forward.__signature__ = inspect.signature(CompiledScan.forward)  # type: ignore[attr-defined]

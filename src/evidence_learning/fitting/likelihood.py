@@ -6,19 +6,28 @@ import torch
 from torch import Tensor
 
 from evidence_learning.compute.batch import Batch, everyone_in_batches
+from evidence_learning.compute.choice_loss import choice_loss
 from evidence_learning.compute.sequences import Sequences
 from evidence_learning.models.interface import Model, Values
 
 
 def choice_nll(logits: Tensor, batch: Batch) -> Tensor:
     """Each row's summed negative log-likelihood over its scored trials in the visible folds."""
+    if batch.sequences.device.type == "cpu":
+        return choice_loss(logits, batch)
     response = batch.scored_response(logits.dtype).to(logits.device)
     return -(torch.nn.functional.logsigmoid(logits * response).mul(response.abs())).sum(1).cpu()
 
 
 def select_rows(values: Values, shared: set[str], rows: Tensor | slice) -> Values:
     """The values that apply to some of the participants."""
-    return {name: value if name in shared else value[rows] for name, value in values.items()}
+
+    def own(value: Tensor) -> Tensor:
+        count = len(value)
+        is_all = isinstance(rows, slice) and rows.indices(count) == (0, count, 1)
+        return value if is_all else value[rows]  # a slice's gradient would be a copy
+
+    return {name: value if name in shared else own(value) for name, value in values.items()}
 
 
 @torch.no_grad()

@@ -38,8 +38,8 @@ class LearnerSettings(BiasSettings):
 
     def decay(self) -> Parameter:
         """The weight decay, lambda in Eq. 4."""
-        lower = -self.max_decay if self.signed else 0.0
-        return Parameter(start=0.0, scale=0.001, lower=lower, upper=self.max_decay)
+        lower, upper = -self.max_decay if self.signed else 0.0, min(self.max_decay, 1 - _LEAST_KEPT)
+        return Parameter(start=0.0, scale=0.001, lower=lower, upper=upper)
 
     def fast_start(self, samples: int) -> dict[str, float]:
         """A start near the peak that the likelihood can have at a fast, forgetful learner."""
@@ -76,9 +76,9 @@ def schedule(
 
 
 def learn_weights(
-    start: Tensor, profile: Tensor | float, values: Values, batch: Batch, offset: Tensor
+    start: Tensor, profile: Tensor | None, values: Values, batch: Batch, offset: Tensor
 ) -> Scanned:
-    """Eq. 4, from weights [row, position] and how the rate varies over positions.
+    """Eq. 4, from weights [row, position] and how the rate varies over positions, if it does.
 
     `values` has the `learning_rate` and the `decay`, as [row] or as [row, trial].
     """
@@ -90,7 +90,7 @@ def learn_weights(
         kept, decay = 1 - decay, torch.zeros_like(decay[:, :1])
     return scan(
         start[:, None],
-        (rate * profile)[:, None],
+        (rate if profile is None else rate * profile)[:, None],
         decay,
         offset,
         batch.stimuli(start.dtype),

@@ -76,10 +76,11 @@ class PooledLoss:
 
     def _nll(self, position: Values, chunk: slice, batch: Batch) -> Tensor:
         def of_case(values: Values, seen: Batch) -> Tensor:
-            logits = seen.run(self._logits_of, select_rows(values, self._shared, chunk))
-            return self._nll_of(logits, seen).sum()
+            return seen.run(self._logits_of, select_rows(values, self._shared, chunk))
 
         if len(self._train) == 1:
-            return of_case(self.values(position, 0), batch)
+            return self._nll_of(of_case(self.values(position, 0), batch), batch).sum()
         each = torch.vmap(lambda values, train: of_case(values, batch.seeing(train)))
-        return each(self.values(position), self._train).sum()
+        logits = each(self.values(position), self._train).flatten(0, 1)
+        rows, train = torch.cartesian_prod(self._train, batch.rows).T.flip(0)
+        return self._nll_of(logits, Batch(batch.sequences, rows, train)).sum()

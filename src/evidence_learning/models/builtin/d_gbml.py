@@ -65,4 +65,4 @@ class DirectLearner(KernelModel):
 
     def _scan(self, values: Values, batch: Batch) -> Scanned:
         bias = over_trials(values["bias"])
-        return learn_weights(values["initial_weights"], 1.0, values, batch, bias)
+        return learn_weights(values["initial_weights"], None, values, batch, bias)

@@ -81,4 +81,4 @@ class DriftLearner(Drift):
         rate = values["learning_rate"] * over_trials(values["relative_rate"])
         own = values | {"learning_rate": rate, "decay": values["decay"].expand(len(rate))}
         start = rate.new_zeros(len(rate), self.dataset.samples)
-        return learn_weights(start, 1.0, own, batch, super()._logits_without_walk(values, batch))
+        return learn_weights(start, None, own, batch, super()._logits_without_walk(values, batch))

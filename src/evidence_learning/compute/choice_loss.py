@@ -1,0 +1,86 @@
+"""The negative log-likelihood of choices and its gradient, in one compiled pass on a CPU."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from evidence_learning.compute.batch import Batch
+from evidence_learning.compute.compiling import compiled
+from evidence_learning.compute.lanes import if_positive, own_lane
+from evidence_learning.compute.stimuli import lane_count
+
+# A logarithm is slow, so one is taken of a product of this many factors, each from 1 to 2.
+_FACTORS = 1000
+
+
+def choice_loss(logits: Tensor, batch: Batch) -> Tensor:
+    """[row]: the sum over the scored trials in the visible folds."""
+    shape = (len(batch.rows), batch.sequences.response.shape[1])
+    return _ChoiceLoss.apply(logits if logits.shape == shape else logits.expand(shape), batch)
+
+
+@cache
+def _loop(lanes: int) -> Callable:
+    def loss_and_slopes(
+        logits: NDArray,
+        responses: NDArray,
+        fold_bits: NDArray,
+        participants: NDArray,
+        visible: NDArray,
+        loss: NDArray,
+        slopes: NDArray,
+    ) -> None:
+        trials = logits.shape[1]
+        blocks = -(-trials // lanes)
+        work = np.zeros((4, blocks, lanes), logits.dtype)
+        by_trial = work.reshape(4, -1)
+        side, margin = own_lane(work[0], lanes), own_lane(work[1], lanes)
+        factor, slope = own_lane(work[2], lanes), own_lane(work[3], lanes)
+        for row, who in enumerate(participants):
+            folds = visible[row]
+            for t in range(trials):
+                by_trial[0, t] = responses[who, t] if fold_bits[who, t] & folds else 0
+                by_trial[1, t] = by_trial[0, t] * logits[row, t]
+            for n in range(blocks):
+                # -log sigmoid(m) is max(-m, 0) + log(1 + exp(-|m|)), which cannot overflow.
+                odds = math.exp(-abs(margin[n]))
+                factor[n] = 1 + abs(side[n]) * odds
+                slope[n] = -side[n] * max(odds, if_positive(-margin[n], 1)) / factor[n]
+            total = 0.0
+            for first in range(0, trials, _FACTORS):
+                product, wrong = 1.0, 0.0
+                for t in range(np.uint64(first), np.uint64(min(first + _FACTORS, trials))):
+                    product *= by_trial[2, t]
+                    wrong -= min(by_trial[1, t], 0)
+                    slopes[row, t] = by_trial[3, t]
+                total += wrong + math.log(product)
+            loss[row] = total
+
+    return compiled(loss_and_slopes)
+
+
+class _ChoiceLoss(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, batch: Batch) -> Tensor:
+        sequences, given = batch.sequences, np.ascontiguousarray(logits.numpy())
+        loss, ctx.slopes = np.empty(len(given), given.dtype), np.empty_like(given)
+        _loop(lane_count(logits))(
+            given,
+            sequences.on_device("scored_response", logits.dtype).numpy(),
+            sequences.on_device("fold_bit").numpy(),
+            np.ascontiguousarray(batch.rows.numpy()),
+            np.full(len(given), np.asarray(batch.visible), np.int32),
+            loss,
+            ctx.slopes,
+        )
+        return torch.from_numpy(loss)
+
+    @staticmethod
+    def backward(ctx: Any, *d_loss: Tensor) -> tuple[Tensor, None]:
+        return torch.from_numpy(ctx.slopes) * d_loss[0][:, None], None
