@@ -71,7 +71,7 @@ class Stimuli:
             self.evidence[..., None],
             sources[members[:, 0]],
         )
-        if len(members) > 2 * -(-len(sources) // lanes):
+        if len(members) > 3 * -(-len(sources) // lanes):
             members = _grouped(np.zeros(1, int), len(sources), lanes)
             evidence = self.evidence[torch.as_tensor(sources[members])].permute(0, 2, 3, 1)
             own = np.arange(len(members))

@@ -20,22 +20,22 @@ def clean(
     slow = _too_slow(kept, cleaning.rt_limit_sd)
     kept = kept.assign(scored=~no_response & ~slow, fold=_fold(kept, folds))
 
-    def count(flags: pd.Series) -> pd.Series:
-        return flags.groupby(kept["participant"], sort=False).sum()
-
-    recorded = table.groupby("participant", sort=False).size()
-    n_kept = kept.groupby("participant", sort=False).size()
+    flags = {
+        "invalid": invalid,
+        "no_response": no_response & ~invalid,
+        "slow": slow,
+        "scored": kept["scored"],
+        "ties": kept["target"] == TIE,
+        "no_feedback": kept["target"].isna(),
+    }
+    own = pd.DataFrame(flags | {"error": is_error(kept)}).groupby(kept["participant"], sort=False)
+    recorded, n_kept = table.groupby("participant", sort=False).size(), own.size()
     exclusions = pd.DataFrame(
         {
             "recorded": recorded,
             "cut": recorded - n_kept,
-            "invalid": count(invalid),
-            "no_response": count(no_response & ~invalid),
-            "slow": count(slow),
-            "scored": count(kept["scored"]),
-            "ties": count(kept["target"] == TIE),
-            "no_feedback": count(kept["target"].isna()),
-            "accuracy": 1 - is_error(kept).groupby(kept["participant"]).mean(),
+            **own[[*flags]].sum(),
+            "accuracy": 1 - own["error"].mean(),
             "left_out": _why_left_out(kept, n_kept, folds),
         },
         index=recorded.index,
@@ -69,7 +69,7 @@ def _too_slow(trials: pd.DataFrame, limit_sd: float | None) -> pd.Series:
 
 def _why_left_out(trials: pd.DataFrame, n_kept: pd.Series, folds: FoldSettings) -> pd.Series:
     needed = folds.folds * folds.block
-    filled = trials[trials["scored"]].groupby("participant")["fold"].nunique()
+    filled = trials["fold"].where(trials["scored"]).groupby(trials["participant"]).nunique()
     reason = pd.Series("", n_kept.index)
     reason[filled.reindex(n_kept.index, fill_value=0) < folds.folds] = "a fold has no scored trial"
     reason[n_kept < needed] = f"fewer than the {needed} trials that fill the folds"

@@ -71,10 +71,14 @@ def _refuse_changed_data(
         before = {name: tensor.clone() for name, tensor in data.items()}
         batch.run(output, select_rows(values, model.shared_names, chunk))
         for name, now in data.items():
-            if not ((now == before[name]) | (now.isnan() & before[name].isnan())).all():
+            if not (now.equal(before[name]) or _same_but_for_nan(now, before[name])):
                 raise InputError(
                     f"Model '{model.name}' changed batch.{name} in place. Change a copy instead."
                 )
+
+
+def _same_but_for_nan(one: Tensor, other: Tensor) -> bool:
+    return bool(((one == other) | (one.isnan() & other.isnan())).all())
 
 
 def _refuse_leak(

@@ -19,20 +19,13 @@ def select(scores: pd.DataFrame) -> pd.DataFrame:
     keys = ["fold", "unordered", "strength", "stop"]
     # A fixed order of summation keeps the result the same however the jobs were split.
     scores = scores.sort_values([*keys, "inner_fold", "participant"]).astype({"fold": "str"})
-    scores = scores.assign(
-        failed=scores["status"] == "failed",
+    scores = scores[keys].assign(
+        inner_nll=scores["nll"],
+        inner_fits=1,
         not_converged=scores["status"].isin(["step limit", "stalled"]) & (scores["stop"] == 0),
+        failed=scores["status"] == "failed",
     )
-    totals = (
-        pd.concat([scores, scores.assign(fold=ALL_TRIALS)])
-        .groupby(keys, as_index=False)
-        .agg(
-            inner_nll=("nll", "sum"),
-            inner_fits=("nll", "size"),
-            not_converged=("not_converged", "sum"),
-            failed=("failed", "sum"),
-        )
-    )
+    totals = pd.concat([scores, scores.assign(fold=ALL_TRIALS)]).groupby(keys, as_index=False).sum()
     # Runs of Adam end at different stops, and only those that all have reached can be compared.
     whole = totals["inner_fits"] == totals.groupby("fold")["inner_fits"].transform("max")
     totals = totals[whole].reset_index(drop=True)

@@ -36,14 +36,15 @@ class FitTables:
     @classmethod
     def join(cls, parts: Iterable[Self], participants: list[str]) -> Self:
         """Put parts together in the order of the participants, whatever order they came in."""
-        rank = {label: index for index, label in enumerate(participants)}
         joined = []
         for tables in zip(*(vars(part).values() for part in parts), strict=True):
             filled = [table for table in tables if len(table)]
             table = pd.concat(filled) if filled else pd.DataFrame()
             if "participant" in table:
                 within = table["trial" if "trial" in table else "fold"].rank(method="dense")
-                order = np.lexsort([within, table["participant"].map(rank)])
+                kind, labels = pd.factorize(table["participant"])
+                rank = pd.Index([*participants, ""]).get_indexer(labels)  # shared values come last
+                order = np.lexsort([within, rank[kind]])
                 # The table of weights is large, and is mostly in order already.
                 table = table.iloc[order] if (np.diff(order) < 0).any() else table
             joined.append(table.reset_index(drop=True))

@@ -77,7 +77,7 @@ def _slopes(
         if len(rows) < _LEAST_TRIALS or np.ptp(outcome[rows]) == 0:
             continue
         both = np.column_stack([cause[rows], outcome[rows]])
-        x, y = residual(both, controls[rows], np.ones(len(rows))).T
+        x, y = residual(both, controls[rows]).T
         if x.var() > 1e-9:
             slope = x @ y / (x @ x)
             left = (y - slope * x) * np.sqrt(len(x) / (len(x) - controls.shape[1] - 1))

@@ -100,8 +100,8 @@ class Mean:
 
     def effect(self, units: Units = None) -> Effect:
         """The typical value, with Student's interval."""
-        rows, smallest = self.rows(units), self.expected * self.smallest
-        if not rows:
+        rows, smallest = np.array(self.rows(units), int), self.expected * self.smallest
+        if not len(rows):
             return Effect(self.name)
         values, errors = self.values[rows], self.errors[rows]
         if len(rows) < MIN_PARTICIPANTS and not errors.all():

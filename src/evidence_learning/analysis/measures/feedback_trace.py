@@ -17,12 +17,13 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from evidence_learning.analysis.measures.logistic import logistic_with_lapses, residual, unit_sd
-from evidence_learning.analysis.measures.observer import Observer, cosines, soft_steps
-from evidence_learning.analysis.measures.windows import leaky_past
+from evidence_learning.analysis.measures.observer import Observer, soft_steps
+from evidence_learning.analysis.measures.windows import leaky_past, past_products
 
 MEMORIES = np.array([2, 10, 50, 500])
 """Trials over which a nudge fades."""
 
+_RETAINED = tuple(1 - 1 / MEMORIES)
 _LEAST_NUDGES = 30
 # A guard comes into force when the thing that it guards against has a z score above this.
 _NOTICEABLE = 2.5
@@ -47,7 +48,7 @@ def feedback_traces(observer: Observer) -> tuple[Trace, Trace] | None:
     x, told = observer.evidence, ~np.isnan(observer.target)
     drive, task = x @ observer.weights, x @ observer.task
     removed = np.column_stack([np.ones(len(x)), drive, *([task] if x.shape[1] > 2 else [])])
-    across = residual(x, removed, np.ones(len(x)))
+    across = residual(x, removed)
     if told.sum() < _LEAST_NUDGES or across.var() < 1e-4 * x.var():
         return None
     readout = residual(x, np.column_stack([removed, np.tanh(unit_sd(drive))]), observer.variance)
@@ -57,7 +58,7 @@ def feedback_traces(observer: Observer) -> tuple[Trace, Trace] | None:
     flexible = np.column_stack([own, soft_steps(drive, 8)[told], soft_steps(task, 8)[told]])
     nudge, strict = (residual(observer.target[told], each, weight) for each in (own, flexible))
     percept = own[:, -1] - own[:, -1].mean()
-    teaches_itself = _is_noticeable(follow.trace(percept).terms)
+    teaches_itself = _is_noticeable(follow.terms(percept))
     return follow.trace(nudge - _LEAK * teaches_itself * percept), follow.trace(strict)
 
 
@@ -73,38 +74,45 @@ class _Follower:
     ) -> None:
         self._observer, self._scored = observer, observer.trial
         self._across, self._readout, self._told = map(self._every_trial, (across, readout, told))
-        self._gains = (observer.evidence @ observer.weights)[:, None] * cosines(observer.trial)
+        self._gains = (observer.evidence @ observer.weights)[:, None] * observer.waves
         scored = self._every_trial(np.ones(len(told)))
         # Centring leaks this much of each trial's own surprise into all the others.
-        self._leaks = [_past(scored, memory) @ scored / len(told) ** 2 for memory in MEMORIES]
+        self._leaks = scored @ _pasts(scored) / len(told) ** 2
+        self._share_told = self._told[:, None] / told.sum()
+        self._reached = _pasts(self._share_told[:, 0])
+
+    def terms(self, given: NDArray) -> NDArray:
+        return self._follow(given)[0]
 
     def trace(self, given: NDArray) -> Trace:
-        observer, told, readout = self._observer, self._told, self._readout
-        nudge, share_told = np.zeros((len(told), 1)), told / told.sum()
+        terms, updates, persistent = self._follow(given)
+        observer, effects = self._observer, _products(self._readout, updates)[self._scored]
+        effect = observer.unexplained(effects)
+        if persistent:
+            effects -= _products(self._readout, updates, backward=True)[self._scored]
+        return Trace(terms, observer.variance @ (effect * effects), effect.std(0))
+
+    def _follow(self, given: NDArray) -> tuple[NDArray, NDArray, bool]:
+        """The terms, the nudges' centred updates, and whether these persist."""
+        told, share = self._told, self._share_told
+        nudge = np.zeros((len(told), 1))
         nudge[told, 0] = given
         updates = nudge * self._across
-        updates -= told[:, None] * (share_told @ updates)
-        learned = [_past(updates, memory) for memory in MEMORIES]
+        updates -= told[:, None] * (share.T @ updates)
         # If the task's rule or stimuli persist, so do the updates, and a participant who only
         # keeps up with them would pass for a learner. But that looks the same backward in time.
-        persistent = _is_noticeable(np.column_stack([np.vecdot(updates, x) for x in learned]))
-        leaning = self._surprise(nudge, both_ways=persistent)[:, None] * readout
+        persistent = _is_noticeable(_products(updates, updates))
+        leaning = self._surprise(nudge, both_ways=persistent)[:, None] * self._readout
 
-        terms, effects = (
-            np.empty((len(told), len(MEMORIES))),
-            np.empty((2, len(told), len(MEMORIES))),
-        )
-        for column, memory in enumerate(MEMORIES):
-            later = _past(leaning, memory, backward=True)
-            effects[:, :, column] = np.vecdot(learned[column], readout)
-            if persistent:
-                later = later - _past(leaning, memory)
-                effects[1, :, column] -= np.vecdot(_past(updates, memory, backward=True), readout)
-            else:
-                later = later + leaning * self._leaks[column]
-            terms[:, column] = np.vecdot(updates, later) - updates @ (share_told @ later)
-        effect = observer.unexplained(effects[0, self._scored])
-        return Trace(terms, observer.variance @ (effect * effects[1, self._scored]), effect.std(0))
+        # `reached` is each trial's weight in the mean, over the told trials, of what follows them.
+        terms, reached = _products(updates, leaning, backward=True), self._reached
+        if persistent:
+            terms = terms - _products(updates, leaning)
+            reached = reached - _pasts(share[:, 0], backward=True)
+        else:
+            terms += np.vecdot(updates, leaning)[:, None] * self._leaks
+            reached = reached + share * self._leaks
+        return terms - updates @ (leaning.T @ reached), updates, persistent
 
     def _surprise(self, nudge: NDArray, *, both_ways: bool) -> NDArray:
         """Less what a nudged side bias and a slowly changing gain explain."""
@@ -131,6 +139,16 @@ def _past(values: NDArray, memory: int, *, backward: bool = False) -> NDArray:
     return leaky_past(values[order], 1 - 1 / memory)[order]
 
 
+def _pasts(values: NDArray, *, backward: bool = False) -> NDArray:
+    return np.column_stack([_past(values, memory, backward=backward) for memory in MEMORIES])
+
+
+def _products(values: NDArray, others: NDArray, *, backward: bool = False) -> NDArray:
+    """[trial, memory]: each trial's values times the fading sum of earlier or of later others."""
+    order = slice(None, None, -1 if backward else 1)
+    return past_products(values[order], others[order], _RETAINED)[order]
+
+
 def _is_noticeable(terms: NDArray) -> bool:
     return bool((terms.sum(0) > _NOTICEABLE * np.linalg.norm(terms, axis=0)).any())
 
@@ -138,7 +156,7 @@ def _is_noticeable(terms: NDArray) -> bool:
 def _self_knowledge(observer: Observer) -> NDArray:
     """What a participant knows without feedback: regressors, choice, confidence and percept."""
     drive = observer.evidence @ _likeliest_weights(observer)
-    gains = drive[:, None] * cosines(observer.trial, 2)
+    gains = drive[:, None] * observer.waves[:, :2]
     design = np.column_stack([drive, observer.offset, gains, np.ones(len(drive))])
     log_odds, lapse = logistic_with_lapses(design, observer.choice, np.array([1.0, 1, 0, 0, 0]))
     confidence, choice = expit(log_odds), observer.choice

@@ -6,6 +6,7 @@ on the stimulus. What it leaves unexplained is searched for change and for the t
 """
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -33,6 +34,8 @@ class Observer:
 
     trial: NDArray
     """Each row's place among all of the participant's trials, from 0."""
+    waves: NDArray
+    """Its `cosines`."""
     evidence: NDArray
     shapes: NDArray
     """[position, shape]: the ways in which the weights may change: smooth ones, or cue by cue."""
@@ -76,7 +79,8 @@ class Observer:
         drifting_bias = cosines(trial, int(np.clip(len(trial) // 400, COSINES, 16)))
         # A regressor's own weight may be learned, which must not pass for a change in the others.
         regressors = dataset.regressor_matrix(own)[kept]
-        drifting = [regressors, products(cosines(trial), regressors)]
+        waves = drifting_bias[:, :COSINES]
+        drifting = [regressors, products(waves, regressors)]
         linear = np.column_stack([x, np.ones(len(x)), history, drifting_bias, *drifting])
         coefficients, precision = logistic(linear, choice, 1.0)
         weights = coefficients[:samples]
@@ -90,10 +94,10 @@ class Observer:
         p = expit(design @ logistic(design, choice, 1.0, start)[0])
         whitened = orthonormal(design, p * (1 - p))
         covariance = np.linalg.inv(precision)[:samples, :samples]
-        inputs = (trial, x, shapes, dataset.cues, regressors, choice, target)
+        inputs = (trial, waves, x, shapes, dataset.cues, regressors, choice, target)
         return cls(*inputs, weights, covariance, offset, task, p, whitened, staircase)
 
-    @property
+    @cached_property
     def variance(self) -> NDArray:
         """Of each choice, under the null."""
         return self.p * (1 - self.p)
@@ -123,13 +127,16 @@ def products(courses: NDArray, directions: NDArray) -> NDArray:
     return (courses[:, :, None] * directions[:, None]).reshape(len(courses), -1)
 
 
+@cache
 def smooth_shapes(samples: int) -> NDArray:
     """[position, shape] orthonormal polynomials: flat, a slope, a bump, and rougher ones."""
     powers = np.polynomial.legendre.legvander(
         np.linspace(-1, 1, samples), min(samples, _MOST_SHAPES) - 1
     )
     shapes, scales = np.linalg.qr(powers)
-    return shapes * np.sign(np.diag(scales))
+    shapes *= np.sign(np.diag(scales))
+    shapes.flags.writeable = False  # every caller gets this same array
+    return shapes
 
 
 def soft_steps(values: NDArray, count: int) -> NDArray:
@@ -156,7 +163,7 @@ def _task_direction(x: NDArray, target: NDArray, weights: NDArray) -> NDArray:
     direction = weights
     if known.sum() > samples + 1 and target[known].std() > 0:
         design, side = np.column_stack([x[known], np.ones(known.sum())]), target[known]
-        left = residual(side, design, np.ones(len(side))).var() / side.var()
+        left = residual(side, design).var() / side.var()
         freedom = len(side) - samples - 1
         if fdtrc(samples, freedom, (1 - left) / max(left, 1e-12) * freedom / samples) < 0.01:
             direction = logistic(design, side, 10.0)[0][:samples]

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from evidence_learning.analysis.measures.feedback_trace import Trace, feedback_traces
 from evidence_learning.analysis.measures.observer import Observer
 from evidence_learning.analysis.measures.weight_course import WeightCourse
+from evidence_learning.data.columns import TASK_EVIDENCE, trial_net
 from evidence_learning.data.dataset import Dataset
 
 
@@ -23,12 +25,13 @@ class Participants:
     @classmethod
     def measure(cls, trials: pd.DataFrame, dataset: Dataset) -> Self:
         """One at a time, so that no one's measures depend on who else took part."""
-        found = cls()
-        for label, own in trials.groupby("participant", sort=False):
-            if observer := Observer.fit(own, dataset):
-                found.courses[label] = WeightCourse.of(observer)
-                if dataset.feedback and (traces := feedback_traces(observer)):
-                    found.traces[label], found.strict_traces[label] = traces
+        found, trials = cls(), trials.assign(**{TASK_EVIDENCE: trial_net(trials)})  # faster at once
+        with threadpool_limits(1):  # on such small matrices, threads only wait for each other
+            for label, own in trials.groupby("participant", sort=False):
+                if observer := Observer.fit(own, dataset):
+                    found.courses[label] = WeightCourse.of(observer)
+                    if dataset.feedback and (traces := feedback_traces(observer)):
+                        found.traces[label], found.strict_traces[label] = traces
         return found
 
     def only(self, labels: Iterable[str]) -> Self:

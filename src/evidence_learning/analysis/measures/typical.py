@@ -52,7 +52,8 @@ def typical(values: NDArray, errors: NDArray) -> Typical:
 
 def pooled(values: NDArray, errors: NDArray) -> Typical:
     """The precision-weighted mean of just these participants, with no claim about others."""
-    precision = 1 / errors.clip(min=1e-100) ** 2
-    shares = precision / precision.sum()
+    precision = np.maximum(errors, 1e-100) ** -2
+    total = precision.sum()
+    shares = precision / total
     # Each error is itself estimated, from about this many blocks of trials.
-    return Typical(shares @ values, 1 / precision.sum(), 45 / (shares @ shares), shares)
+    return Typical(shares @ values, 1 / total, 45 / (shares @ shares), shares)

@@ -16,7 +16,6 @@ from evidence_learning.analysis.measures.observer import (
     COSINES,
     Observer,
     clock,
-    cosines,
     products,
 )
 from evidence_learning.analysis.measures.windows import block_starts
@@ -74,7 +73,7 @@ class WeightCourse:
         directions, emphasis = _directions(observer, shapes)
         shaped, starts = observer.evidence @ shapes, block_starts(trial)
         families = [
-            products(cosines(trial), directions),
+            products(observer.waves, directions),
             time * directions[:, :1],
             time * shaped,
             products(half_ramps(trial), shaped if observer.cues else shaped[:, :3]),
@@ -137,5 +136,9 @@ def _staircase_allowance(observer: Observer) -> float:
 def _absorbed(observer: Observer, features: NDArray, starts: NDArray) -> NDArray:
     """[feature]: the variance of the blocks' scores that fitting the null takes away."""
     whitened = observer.whitened * observer.variance[:, None]
-    blocks = zip(np.split(whitened, starts[1:]), np.split(features, starts[1:]), strict=True)
-    return (np.array([design.T @ own for design, own in blocks]) ** 2).sum((0, 1))
+    rows = starts[:, None] + np.arange(np.diff(starts, append=len(features)).max())
+    inside = rows < np.append(starts[1:], len(features))[:, None]
+    design, own = (x.take(rows, 0, mode="clip") for x in (whitened, features))
+    design[~inside] = 0
+    products = design.mT @ own
+    return np.einsum("bwf,bwf->f", products, products)

@@ -40,7 +40,8 @@ def block_starts(trial: NDArray) -> NDArray:
     Lengths double in steps, so that people who got the same stimuli share their blocks.
     """
     doublings = max(0, int(np.log2((trial[-1] + 1) / (_SHORTEST_BLOCK * _FEWEST_BLOCKS))))
-    return np.flatnonzero(np.diff(trial // (_SHORTEST_BLOCK * 2**doublings), prepend=-1))
+    block = trial // (_SHORTEST_BLOCK * 2**doublings)
+    return np.concatenate([[True], block[1:] != block[:-1]]).nonzero()[0]
 
 
 def stacked(arrays: list[NDArray]) -> NDArray:
@@ -95,13 +96,38 @@ def leaky_past(values: NDArray, retained: float) -> NDArray:
         return fading[:count, :count] @ values
     # One product gives the sums within every run of rows. What earlier runs left is a sum of the
     # same kind, and joins each run's first row.
-    runs = np.zeros((-(-count // _RUN), _RUN, values[0].size))
-    runs.reshape(-1, *values.shape[1:])[:count] = values
+    runs = _in_runs(values)
     left = leaky_past(fading[-1] @ runs, retained**_RUN)
     runs[:, 0] += retained * left
     sums = fading[:-1] @ runs
     sums[:, 0] = left
     return sums.reshape(-1, *values.shape[1:])[:count]
+
+
+def past_products(values: NDArray, earlier: NDArray, retained: tuple[float, ...]) -> NDArray:
+    """[row, share]: each row of `values` times its `leaky_past` of `earlier`, for each share.
+
+    The products within a run of rows serve every share, so no such past is ever written out.
+    """
+    fading, now, before = _fadings(retained), _in_runs(values), _in_runs(earlier)
+    within = (now @ before.mT).swapaxes(0, 1) @ fading[:-1]
+    ends = fading[-1].T @ before
+    left = [leaky_past(ends[:, n], share**_RUN) for n, share in enumerate(retained)]
+    since_start = fading[1:, 0]
+    products = within.swapaxes(0, 1) + (now @ np.stack(left, 2)) * since_start
+    return products.reshape(-1, len(retained))[: len(values)]
+
+
+def _in_runs(values: NDArray) -> NDArray:
+    """A copy as [run, row, column], padded with 0."""
+    runs = np.zeros((-(-len(values) // _RUN), _RUN, values[0].size))
+    runs.reshape(-1, *values.shape[1:])[: len(values)] = values
+    return runs
+
+
+@lru_cache
+def _fadings(retained: tuple[float, ...]) -> NDArray:
+    return np.stack([_fading(share) for share in retained], 2)
 
 
 @lru_cache

@@ -1,7 +1,7 @@
 """A file's cells, read as labels, codes or numbers. A bad cell is refused by row and column."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NoReturn, Self
@@ -27,11 +27,20 @@ _GROUPED = r"[+-]?[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+"
 
 def as_text(column: pd.Series) -> pd.Series:
     """Cells as trimmed text. A stored number loses its `.0`."""
-    if column.dtype.kind not in "fi":
+    if column.dtype.kind not in "fib":
         return _spelled(column)
-    # Spelling a number is slow, and a column has few different ones. Adding 0 turns -0 into 0.
-    kind, numbers = pd.factorize(column + 0, use_na_sentinel=False)
-    return _spelled(pd.Series(numbers, name=column.name)).take(kind).set_axis(column.index)
+    kind, texts = _kinds(column)
+    return texts.take(kind).set_axis(column.index).rename(column.name)
+
+
+def _kinds(column: pd.Series) -> tuple[NDArray, pd.Series]:
+    """Each cell's place among the different texts, and these. Spelling every number is slow."""
+    if column.dtype.kind not in "fib":
+        kind, texts = pd.factorize(_spelled(column))
+        return kind, pd.Series(texts)
+    plain = column if column.dtype.kind == "b" else column + 0  # which turns -0 into 0
+    kind, numbers = pd.factorize(plain, use_na_sentinel=False)
+    return kind, _spelled(pd.Series(numbers))
 
 
 def _spelled(column: pd.Series) -> pd.Series:
@@ -157,15 +166,20 @@ class Cells:
         return listed | self.blank(column) if None in values else listed
 
     def _listed(self, column: str, values: Sequence[object]) -> NDArray[np.bool_]:
-        codes = [plain_code(value) for value in values if value is not None]
-        return (
-            self.codes(column).isin(codes).to_numpy() if codes else np.zeros(len(self.frame), bool)
-        )
+        if not (wanted := [plain_code(value) for value in values if value is not None]):
+            return np.zeros(len(self.frame), bool)
+        kind, codes = self._distinct(column, plain_code)
+        return codes.isin(wanted)[kind]
+
+    def _distinct(self, column: str, spell: Callable[[str], str]) -> tuple[NDArray, pd.Index]:
+        """Each cell's place among the column's few different texts, and how these are spelled."""
+        kind, texts = _kinds(self.frame[column])
+        return kind, pd.Index(map(spell, texts), dtype="str")
 
     def text(self, column: str) -> pd.Series:
         """Each cell as text. Cells that look the same are the same."""
-        kind, texts = pd.factorize(as_text(self.frame[column]))
-        return pd.Series(pd.Index(map(plain_label, texts), dtype="str")[kind], self.frame.index)
+        kind, labels = self._distinct(column, plain_label)
+        return pd.Series(labels[kind], self.frame.index)
 
     def labels(self, column: str, problem: str) -> pd.Series:
         """Text that no row may lack."""
@@ -175,14 +189,14 @@ class Cells:
 
     def codes(self, column: str) -> pd.Series:
         """Each cell as `plain_code` spells it."""
-        kind, texts = pd.factorize(as_text(self.frame[column]))
-        return pd.Series(pd.Index(map(plain_code, texts), dtype="str")[kind], self.frame.index)
+        kind, codes = self._distinct(column, plain_code)
+        return pd.Series(codes[kind], self.frame.index)
 
     def coded(self, column: str, meanings: dict[str, float], problem: str) -> NDArray[np.float64]:
         """The number that each cell's code stands for. An empty cell is NaN."""
         known = dict.fromkeys(BLANKS, np.nan) | meanings
-        codes = self.codes(column).mask(self.is_missing(column), "")
-        place = pd.Index(list(known)).get_indexer(codes)
+        (kind, codes), meant = self._distinct(column, plain_code), pd.Index(list(known))
+        place = np.where(self.is_missing(column), meant.get_loc(""), meant.get_indexer(codes)[kind])
         self.refuse(place < 0, column, problem)
         return np.array(list(known.values()), dtype=float)[place]
 

@@ -60,26 +60,38 @@ def _refuse_other_scale(
     table: pd.DataFrame, values: pd.DataFrame, names: list[str], ratios: dict[str, int], mend: str
 ) -> None:
     """Each column is judged on its own, because cues can have different units."""
-    sizes = values.abs().where(values.abs() > _ROUNDING)
+    sizes = np.abs(values.to_numpy(float))
+    sizes[sizes <= _ROUNDING] = np.nan
+    units: list[NDArray] = []
     for level, ratio in ratios.items() if names else []:
         keys = ["participant", *["file", "session"] * (level == "session")]
-        own = sizes.groupby([table[key] for key in keys if key in table], sort=False)
-        # The upper quartile is moved neither by a few wild values nor by many weak stimuli.
-        scales = own.quantile(0.75).where(own.count() >= _ENOUGH_VALUES)
+        unit_of_row = table.groupby([key for key in keys if key in table], sort=False).ngroup()
+        if unit_of_row.max() + 1 == len(units):  # the participants again, who passed a harder test
+            break
+        units = [*unit_of_row.groupby(unit_of_row).indices.values()]
+        scales = pd.DataFrame([_upper_quartiles(sizes[rows]) for rows in units])
         usual = scales.quantile(0.5, interpolation="lower")
         odd = ((scales >= ratio * usual) | (scales <= usual / ratio)).to_numpy()
         for unit, column in np.argwhere(odd)[:1]:
-            first = table[own.ngroup() == unit].iloc[0]
+            first = table.iloc[units[unit][0]]
             session = (
                 f", session '{first['session']}'" if len(keys) > 1 and "session" in table else ""
             )
-            other = scales.index[scales.iloc[:, column] == usual.iloc[column]].get_level_values(0)
+            other = table["participant"].iloc[units[(scales[column] == usual[column]).argmax()][0]]
             raise InputError(
                 f"{first['file']}, from row {first['row']}, column '{names[column]}': participant "
                 f"'{first['participant']}'{session} has values of about "
                 f"{scales.iloc[unit, column]:.3g}, against {usual.iloc[column]:.3g} elsewhere, as "
-                f"for '{other[0]}'. {mend}"
+                f"for '{other}'. {mend}"
             )
+
+
+def _upper_quartiles(sizes: NDArray) -> NDArray:
+    """Of each column that has enough values. A few wild ones, or many weak, do not move them."""
+    ranked, counts = np.sort(sizes, axis=0), (~np.isnan(sizes)).sum(0)
+    place, columns = 0.75 * np.maximum(counts - 1, 0), np.arange(len(counts))
+    low, high = (ranked[near(place).astype(int), columns] for near in (np.floor, np.ceil))
+    return np.where(counts >= _ENOUGH_VALUES, low + (high - low) * (place % 1), np.nan)
 
 
 def _refuse_wild_evidence(table: pd.DataFrame, evidence: NDArray, names: list[str]) -> None:
@@ -126,7 +138,8 @@ def _wild(values: NDArray) -> NDArray[np.bool_]:
     if len(ordinary) < _ENOUGH_VALUES:
         return np.zeros(len(values), bool)
     # Levels around a standard, such as tones near 1,000 Hz, are judged by their distance from it.
-    middle = np.median(ordinary)
+    ordinary.sort()  # for the median, this is faster than a partition
+    middle = (ordinary[len(ordinary) // 2] + ordinary[(len(ordinary) - 1) // 2]) / 2
     distance, ranked = np.abs(values - middle), np.sort(np.abs(ordinary - middle))
     top = ranked[int((1 - _MOST_WILD) * len(ranked)) - 1 :]
     if top[0] == 0:  # nearly all the same, as a cue that is shown or not

@@ -47,8 +47,8 @@ def in_order(recording: Recording, layout: Layout) -> Recording:
         if layout.columns.trial is None:
             _refuse_sorted_rows(table)
 
-    table = table.loc[keys.sort_values(list(keys.columns), kind="stable").index]
-    number = table.groupby("participant", sort=False).cumcount() + 1
+    keys = keys.sort_values(list(keys.columns), kind="stable")
+    table, number = table.loc[keys.index], keys.groupby("participant").cumcount() + 1
     within_limit(origin.source, "trials of one participant", number.max())
     within_limit(origin.source, "participants", keys["participant"].max() + 1)
     if "trial" in table and (table["trial"] != number).any():
@@ -57,8 +57,9 @@ def in_order(recording: Recording, layout: Layout) -> Recording:
 
 
 def _natural_rank(labels: pd.Series) -> pd.Series:
-    order = natsorted(sorted(labels.unique()))
-    return labels.map({label: rank for rank, label in enumerate(order)})
+    kind, distinct = pd.factorize(labels)
+    order = pd.Index(natsorted(sorted(distinct)))
+    return pd.Series(order.get_indexer(distinct)[kind], labels.index)
 
 
 def _refuse_sorted_rows(table: pd.DataFrame) -> None:
