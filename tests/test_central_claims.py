@@ -13,7 +13,7 @@ from evidence_learning import Study, read_trials
 from evidence_learning.analysis.measures.adaptive import correction_trials, staircase_memory
 from evidence_learning.analysis.measures.logistic import logistic, logistic_with_lapses
 from evidence_learning.analysis.measures.observer import Observer
-from evidence_learning.analysis.measures.windows import leaky_past
+from evidence_learning.analysis.measures.windows import leaky_past, past_products
 from evidence_learning.config import Config
 from evidence_learning.data.columns import evidence_matrix, is_error
 from evidence_learning.recovery.calibration import judge_cohort
@@ -42,6 +42,14 @@ def test_the_regressions_agree_with_independent_answers():
     assert logistic_with_lapses(x, side, np.ones(3))[1] == pytest.approx(0.2, abs=0.02)
     for kept in (0, 0.9):
         np.testing.assert_allclose(leaky_past(x, kept), lfilter([0, 1], [1, -kept], x, axis=0))
+
+
+@pytest.mark.parametrize("trials", [1, 25, 26, 700, 16_000])
+def test_products_with_the_fading_past_agree_with_a_filter(trials):
+    now, before = np.random.default_rng(trials).normal(size=(2, trials, 3))
+    shares = (0.0, 0.5, 0.998)
+    expected = [(now * lfilter([0, 1], [1, -kept], before, axis=0)).sum(1) for kept in shares]
+    np.testing.assert_allclose(past_products(now, before, shares).T, expected, atol=1e-10)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,14 @@ def test_jobs_are_sized_by_their_work_unless_the_user_sets_a_size(people, trials
     assert job_ranges(model, "inner", FitSettings(shard_size=5))[:2] == ["1-5", "6-10"]
 
 
+def test_no_time_left_is_given_for_fits_until_one_has_ended():
+    time_left = TimeLeft()
+    for _ in range(9):
+        time_left.add(DRAW, 2)
+    assert time_left.seconds([(DRAW, 0)], cores=1) == 2
+    assert time_left.seconds([(DRAW, 0), (SLOW, 0)], cores=1) is None
+
+
 def test_the_time_left_follows_from_the_most_similar_finished_jobs():
     time_left = TimeLeft()
     for kind, seconds in [(SLOW, 90), (SLOW, 110), (QUICK, 10), (DRAW, 1)]:

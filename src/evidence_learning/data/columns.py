@@ -93,7 +93,7 @@ def trial_durations(table: pd.DataFrame, sample_interval: float) -> pd.Series:
 
     Without that column it is 1.
     """
-    samples = table[evidence_columns(table)].notna().sum(axis=1)
+    samples = pd.Series(table[evidence_columns(table)].notna().to_numpy().sum(1), table.index)
     if samples.max() > 1:
         return samples * sample_interval
     if "duration" not in table:

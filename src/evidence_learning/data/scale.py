@@ -18,8 +18,11 @@ def without_strays(values: ArrayLike, centre: float = 0.0) -> NDArray[np.float64
     sizes = np.abs(known - centre)
     if not sizes.any():
         return known
-    limit = _TIMES_BEYOND * np.quantile(sizes[sizes > 0], _UPPER_SHARE, method="lower")
-    return known[sizes <= limit]
+    away = sizes[sizes > 0]
+    # Mostly no value is far even from the median, and that is quicker to see.
+    if (away * _TIMES_BEYOND >= away.max()).mean() > 0.5:
+        return known
+    return known[sizes <= _TIMES_BEYOND * np.quantile(away, _UPPER_SHARE, method="lower")]
 
 
 def robust_rms(values: ArrayLike) -> float:

@@ -158,6 +158,8 @@ def _trial_index(sequences: Sequences, chosen: Tensor) -> pd.DataFrame:
     """The columns that say which trial each row of a table is about."""
     row, column = chosen.numpy().nonzero()
     index = {"participant": pd.Index(sequences.participants)[row], "trial": column + 1}
+    if sequences.labels.columns.empty:
+        return pd.DataFrame(index)
     labels = sequences.labels[chosen[sequences.exists].numpy()].reset_index(drop=True)
     labels = labels.rename(columns=lambda name: _RESULT_NAMES.sub(r"recorded_\g<0>", name))
     return pd.concat([pd.DataFrame(index), labels], axis=1)

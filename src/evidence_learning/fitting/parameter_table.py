@@ -58,16 +58,16 @@ def parameter_table(
             "data_share": data_share.where(prior_variance > 0, torch.nan),
         }
         kept = usable.any()[None] if parameter.shared else usable
-        owners = np.array([""] if parameter.shared else sequences.participants)[kept.numpy()]
+        owners = pd.Index([""] if parameter.shared else sequences.participants)[kept.numpy()]
         table = {
-            "participant": np.repeat(owners, len(elements)),
+            "participant": owners.repeat(len(elements)),
             "parameter": name,
-            "element": np.tile(elements, len(owners)),
+            "element": pd.Index(elements)[np.tile(np.arange(len(elements)), len(owners))],
             **{key: x.reshape(len(kept), -1)[kept].flatten().numpy() for key, x in columns.items()},
             "main": parameter.is_main,
             "log_scale": parameter.log,
         }
-        tables.append(pd.DataFrame(table))
+        tables.append(pd.DataFrame(table, copy=False))
     return pd.concat(tables, ignore_index=True)
 
 

@@ -41,6 +41,9 @@ class TimeLeft:
         means = {likeness: fmean(seconds) for likeness, seconds in self._seconds.items()}
         left = []
         for kind, so_far in unfinished:
+            # Fits take most of a run, and on large data no other job is any guide to them.
+            if kind.model and not kind.light and (False, True) not in means:
+                return None
             usual = next(means[likeness] for likeness in kind.likenesses() if likeness in means)
             # A job that has outlasted its kind is likely to go on for a good while.
             left.append(max(usual - so_far, so_far / 2))

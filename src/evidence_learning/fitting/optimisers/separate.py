@@ -76,7 +76,9 @@ def fit_separately(model: Model, sequences: Sequences, cases: Sequence[Case]) ->
 
 
 def _fit(model: Model, sequences: Sequences, cases: Sequence[Case]) -> list[Solution]:
-    vectors = [Vector(case.parameters(model)) for case in cases]
+    by_prior = {(case.strength, case.unordered): case for case in cases}
+    made = {prior: Vector(case.parameters(model)) for prior, case in by_prior.items()}
+    vectors = [made[case.strength, case.unordered] for case in cases]
     vector = vectors[0]
     aim = cases[0].aim
     starts = torch.stack([vector.start(changes) for changes in model.starts()])
