@@ -48,3 +48,10 @@ def test_another_lane_count_does_not_get_the_cached_code(tmp_path):
         module = {"LANES": lanes, "__name__": __name__}
         exec(compile((tmp_path / "loop.py").read_text(), tmp_path / "loop.py", "exec"), module)
         assert compiled(module["lane_count"])() == lanes
+
+
+def test_loops_for_other_sizes_have_their_own_cache_and_lock():
+    def scaling(factor):
+        return compiled(lambda x: factor * x).py_func.__qualname__
+
+    assert scaling(2) == scaling(2) != scaling(3)

@@ -6,6 +6,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.locations import IN_CHECKOUT, PACKAGE
+from evidence_learning.runtime.memory import release_memory
 from evidence_learning.runtime.provenance.run import Run
 from evidence_learning.runtime.provenance.staleness import INHERITED
 
@@ -23,6 +24,7 @@ def check_input(config):
     from evidence_learning.study import Study  # slow to load, and most runs do without
 
     Study.from_config(config)
+    release_memory()  # this process lasts for the whole run
 
 
 RUN = Run(CONFIG, CONFIG_FILES, OVERRIDES, check_input, is_output)

@@ -16,7 +16,9 @@ from evidence_learning.compute.lanes import if_positive, own_lane
 from evidence_learning.compute.stimuli import lane_count
 
 # A logarithm is slow, so one is taken of a product of this many factors, each from 1 to 2.
-_FACTORS = 1000
+_LONGEST_PRODUCT = 1000
+_KINDS = 4
+_SIDE, _MARGIN, _FACTOR, _SLOPE = range(_KINDS)
 
 
 def choice_loss(logits: Tensor, batch: Batch) -> Tensor:
@@ -38,27 +40,28 @@ def _loop(lanes: int) -> Callable:
     ) -> None:
         trials = logits.shape[1]
         blocks = -(-trials // lanes)
-        work = np.zeros((4, blocks, lanes), logits.dtype)
-        by_trial = work.reshape(4, -1)
-        side, margin = own_lane(work[0], lanes), own_lane(work[1], lanes)
-        factor, slope = own_lane(work[2], lanes), own_lane(work[3], lanes)
+        work = np.zeros((_KINDS, blocks, lanes), logits.dtype)
+        # The same numbers twice: by trial, and by block with a trial in each lane.
+        by_trial = work.reshape(_KINDS, -1)
+        side, margin = own_lane(work[_SIDE], lanes), own_lane(work[_MARGIN], lanes)
+        factor, slope = own_lane(work[_FACTOR], lanes), own_lane(work[_SLOPE], lanes)
         for row, who in enumerate(participants):
             folds = visible[row]
             for t in range(trials):
-                by_trial[0, t] = responses[who, t] if fold_bits[who, t] & folds else 0
-                by_trial[1, t] = by_trial[0, t] * logits[row, t]
+                by_trial[_SIDE, t] = responses[who, t] if fold_bits[who, t] & folds else 0
+                by_trial[_MARGIN, t] = by_trial[_SIDE, t] * logits[row, t]
             for n in range(blocks):
                 # -log sigmoid(m) is max(-m, 0) + log(1 + exp(-|m|)), which cannot overflow.
                 odds = math.exp(-abs(margin[n]))
                 factor[n] = 1 + abs(side[n]) * odds
                 slope[n] = -side[n] * max(odds, if_positive(-margin[n], 1)) / factor[n]
             total = 0.0
-            for first in range(0, trials, _FACTORS):
+            for first in range(0, trials, _LONGEST_PRODUCT):
                 product, wrong = 1.0, 0.0
-                for t in range(np.uint64(first), np.uint64(min(first + _FACTORS, trials))):
-                    product *= by_trial[2, t]
-                    wrong -= min(by_trial[1, t], 0)
-                    slopes[row, t] = by_trial[3, t]
+                for t in range(np.uint64(first), np.uint64(min(first + _LONGEST_PRODUCT, trials))):
+                    product *= by_trial[_FACTOR, t]
+                    wrong -= min(by_trial[_MARGIN, t], 0)
+                    slopes[row, t] = by_trial[_SLOPE, t]
                 total += wrong + math.log(product)
             loss[row] = total
 

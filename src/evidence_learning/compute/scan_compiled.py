@@ -65,10 +65,10 @@ class _Passes:
         # In one piece, the memory is reused by the next step, and not handed back to the system.
         drive, *gated = start.new_empty(1 + self._network, len(sources), *shape)
         self._kept = _for_numba(drive, *gated)
+        arguments = self._both + _for_numba(given.offset, given.target, logits)
         if layer:
-            places = torch.arange(units, device=start.device).view(-1, lanes)
-            self._kept += _for_numba(places, given.output)
-        forward(*self._both, *_for_numba(given.offset, given.target, logits), *self._kept)
+            self._kept += _for_numba(torch.arange(units, device=start.device).view(-1, lanes))
+        forward(*arguments, *self._kept, *(_for_numba(given.output) if layer else []))
         return self._by_row(drive) if wants_drive else logits
 
     def _by_row(self, drive: Tensor) -> Tensor:
@@ -83,10 +83,11 @@ class _Passes:
         found = [x if x is None else torch.empty_like(x) for x in given]
         *always, d_output, d_factors = found
         arguments = self._both + _for_numba(d_logits.contiguous(), *always)
-        arguments += self._both[-2:-1] if d_factors is None else _for_numba(d_factors.zero_())
-        self._adjoint(
-            *arguments, *(self._kept[:-1] + _for_numba(d_output) if self._network else [])
-        )
+        _, unused, _ = _stand_ins(d_logits.dtype, d_logits.device)
+        arguments += [unused] if d_factors is None else _for_numba(d_factors.zero_())
+        if self._network:
+            arguments += self._kept + _for_numba(d_output)
+        self._adjoint(*arguments)
         return found
 
 

@@ -14,15 +14,15 @@ def without_strays(values: ArrayLike, centre: float = 0.0) -> NDArray[np.float64
     Those at the centre have no say in what is far, so that a rarely shown cue keeps its scale.
     """
     known = np.asarray(values, dtype=float)
-    known = known[np.isfinite(known)]
-    sizes = np.abs(known - centre)
+    known = known.ravel() if np.isfinite(known).all() else known[np.isfinite(known)]
+    sizes = np.abs(known - centre if centre else known)
     if not sizes.any():
         return known
-    away = sizes[sizes > 0]
     # Mostly no value is far even from the median, and that is quicker to see.
-    if (away * _TIMES_BEYOND >= away.max()).mean() > 0.5:
+    if 2 * np.count_nonzero(sizes > sizes.max() / _TIMES_BEYOND) > np.count_nonzero(sizes):
         return known
-    return known[sizes <= _TIMES_BEYOND * np.quantile(away, _UPPER_SHARE, method="lower")]
+    upper = np.quantile(sizes[sizes > 0], _UPPER_SHARE, method="lower", overwrite_input=True)
+    return known[sizes <= _TIMES_BEYOND * upper]
 
 
 def robust_rms(values: ArrayLike) -> float:

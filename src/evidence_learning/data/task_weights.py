@@ -17,7 +17,8 @@ def is_unlike_a_sum(evidence: NDArray[np.float64], target: NDArray[np.float64]) 
     # Trials of unequal length are samples in time, and their late samples only seem to count less.
     if samples < 2 or freedom < 1 or np.isnan(evidence).any():
         return False
-    centred, side = (x[known] - x[known].mean(0) for x in (evidence, target))
+    centred, side = evidence[known], target[known] - target[known].mean()
+    centred -= centred.mean(0)
     weights = np.linalg.lstsq(centred.T @ centred, side @ centred)[0]
     own, summed = centred @ weights, _prediction(centred.sum(1, keepdims=True), side)
     if _gain_p(side, summed, own, samples - 1, freedom) >= _OWN_WEIGHTS_P:

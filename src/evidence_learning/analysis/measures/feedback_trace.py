@@ -79,9 +79,11 @@ class _Follower:
         # Centring leaks this much of each trial's own surprise into all the others.
         self._leaks = scored @ _pasts(scored) / len(told) ** 2
         self._share_told = self._told[:, None] / told.sum()
+        # [trial, memory]: each trial's weight in the mean, over those told, of what follows them.
         self._reached = _pasts(self._share_told[:, 0])
 
     def terms(self, given: NDArray) -> NDArray:
+        """Those of the `trace`, which takes longer."""
         return self._follow(given)[0]
 
     def trace(self, given: NDArray) -> Trace:
@@ -104,7 +106,6 @@ class _Follower:
         persistent = _is_noticeable(_products(updates, updates))
         leaning = self._surprise(nudge, both_ways=persistent)[:, None] * self._readout
 
-        # `reached` is each trial's weight in the mean, over the told trials, of what follows them.
         terms, reached = _products(updates, leaning, backward=True), self._reached
         if persistent:
             terms = terms - _products(updates, leaning)
