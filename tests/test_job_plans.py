@@ -50,6 +50,7 @@ def test_the_time_left_follows_from_the_most_similar_finished_jobs():
     assert [alone(SLOW), alone(SLOW, 30), alone(SLOW, 200)] == [100, 70, 100]
     assert alone(QUICK._replace(rule="refit")) == 10
     assert alone(QUICK._replace(model="new")) == 70
+    assert alone(QUICK._replace(model="new", work=0.1)) == pytest.approx(7)
     assert alone(DRAW._replace(rule="summary")) == 2
     # Cores share the jobs, but not a single long one.
     assert time_left.seconds([(QUICK, 0)] * 8, cores=4) == 20

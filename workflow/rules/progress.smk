@@ -1,5 +1,6 @@
 # Snakemake counts the finished jobs. This adds the time left, for a run on one machine.
 import time
+from collections import Counter
 
 from snakemake.settings.enums import Quietness
 from snakemake_interface_logger_plugins.common import LogEvent
@@ -18,10 +19,10 @@ class TimeReport:
         event, now = getattr(record, "event", None), time.monotonic()
         if event == LogEvent.JOB_STARTED:
             for job in workflow.scheduler.running:
-                self.started.setdefault(job.jobid, (job_kind(job), now))
+                self.started.setdefault(job.jobid, (job, now))
         elif event == LogEvent.JOB_FINISHED and record.job_id in self.started:
-            kind, began = self.started[record.job_id]
-            self.time_left.add(kind, now - began)
+            job, began = self.started[record.job_id]
+            self.time_left.add(job_kind(job, stage_sizes()), now - began)
         elif event == LogEvent.PROGRESS:
             self.report(now)
         return True
@@ -34,19 +35,27 @@ class TimeReport:
         # Most jobs are planned only once the data have been cleaned.
         if any(job.is_checkpoint for job in [*running, *waiting]):
             return
-        unfinished = [(job_kind(job), now - self.started[job.jobid][1]) for job in running]
-        unfinished += [(job_kind(job), 0) for job in waiting if not job.rule.norun]
+        sizes = stage_sizes()
+        unfinished = [(job_kind(job, sizes), now - self.started[job.jobid][1]) for job in running]
+        unfinished += [(job_kind(job, sizes), 0) for job in waiting if not job.rule.norun]
         if left := self.time_left.seconds(unfinished, workflow.cores):
             line = f"Roughly {in_words(left)} left, after {in_words(now - self.began)}."
             logger.info(line, extra={"quietness": Quietness.PROGRESS})
 
 
-def job_kind(job):
+def stage_sizes():
+    """How many jobs share the work of each rule and model."""
+    return Counter((job.rule.name, job.wildcards_dict.get("model")) for job in workflow.dag.jobs)
+
+
+def job_kind(job, sizes):
     """Only the jobs that would go to a cluster ask for time."""
     if job.is_group():  # piped jobs, in a Snakefile that loads this one
         return Kind("group", None, light=False)
+    name, model = job.rule.name, job.wildcards_dict.get("model")
     light = "runtime" not in job.rule.resources
-    return Kind(job.rule.name, job.wildcards_dict.get("model"), light)
+    work = model_effort(model) / max(sizes[name, model], 1) if model and not light else 1.0
+    return Kind(name, model, light, work)
 
 
 def show_time_left():

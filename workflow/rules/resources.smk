@@ -1,5 +1,5 @@
 # What jobs ask of a cluster. A run on one machine ignores all but the device and the GPU.
-from functools import partial
+from functools import cache, partial
 
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.fitting.plan import TRIAL_OVERHEAD, job_slices, participant_values
@@ -56,10 +56,14 @@ def fit_needs(stage=None):
     return wanted | {"gpu": gpu_if_present} if device == "auto" else wanted
 
 
+@cache
+def model_effort(model):
+    return model_type(CONFIG.entry(model)).effort
+
+
 def fit_priority(wildcards):
-    """The slowest kinds of model go first, so that no core waits for one at the end."""
-    kind = model_type(CONFIG.entry(wildcards.model))
-    return 3 if kind.overrides("rough_logits") else 2 if kind.pooled else 1
+    """The slowest models go first, so that no core waits for one at the end."""
+    return model_effort(wildcards.model)
 
 
 def gpu_if_present(wildcards):

@@ -77,6 +77,8 @@ class Model(ABC):
     """Whether participants share parameters, and so must be fitted together."""
     holds_samples: ClassVar[bool] = True
     """Whether `logits` makes tensors with a value for each sample. If not, it gets more rows."""
+    effort: ClassVar[int] = 2
+    """Roughly how long its fits take, where `lr` is 1. It orders the jobs and predicts the time."""
     needs_samples: ClassVar[bool] = False
     """Whether it only describes trials of several samples in time."""
     needs_order: ClassVar[bool] = False

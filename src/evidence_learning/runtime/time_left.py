@@ -16,15 +16,17 @@ class Kind(NamedTuple):
     model: str | None
     light: bool
     """Whether it only joins, draws or the like, and would never go to a cluster."""
+    work: float = 1.0
+    """For a fit, the model's `effort` over the number of jobs that share it."""
 
     def likenesses(self) -> list[tuple]:
         """What it may share with other jobs, from the most telling to the least."""
         of_model = [(self.light, self.model)] if self.model else []
-        return [self, *of_model, (self.rule,), (self.light, bool(self.model)), ()]
+        return [self[:3], *of_model, (self.rule,), (self.light, bool(self.model)), ()]
 
 
 class TimeLeft:
-    """Takes each job to last as long as the finished jobs that are most like it."""
+    """Takes each job to work as fast as the finished jobs that are most like it."""
 
     def __init__(self) -> None:
         self._seconds: dict[tuple, list[float]] = defaultdict(list)
@@ -32,7 +34,7 @@ class TimeLeft:
     def add(self, kind: Kind, seconds: float) -> None:
         """Learn from a finished job."""
         for likeness in kind.likenesses():
-            self._seconds[likeness].append(seconds)
+            self._seconds[likeness].append(seconds / kind.work)
 
     def seconds(self, unfinished: Iterable[tuple[Kind, float]], cores: int) -> float | None:
         """For these jobs, each with the time that it has run. None if it is too early to say."""
@@ -44,7 +46,7 @@ class TimeLeft:
             # Fits take most of a run, and on large data no other job is any guide to them.
             if kind.model and not kind.light and (False, True) not in means:
                 return None
-            usual = next(means[likeness] for likeness in kind.likenesses() if likeness in means)
+            usual = kind.work * next(means[x] for x in kind.likenesses() if x in means)
             # A job that has outlasted its kind is likely to go on for a good while.
             left.append(max(usual - so_far, so_far / 2))
         return max([sum(left) / cores, *left])

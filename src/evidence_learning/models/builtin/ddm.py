@@ -40,6 +40,7 @@ class PulseAccumulator(Model):
     settings_type = MultiStartSettings
     settings: MultiStartSettings
     needs_samples = True
+    effort = 20
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         # Ranges are set in samples and trials, so the sample interval changes no prediction.

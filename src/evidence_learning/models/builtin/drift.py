@@ -46,6 +46,7 @@ class Drift(Model):
     settings_type = DriftSettings
     settings: DriftSettings
     pooled = True
+    effort = 5
 
     @cached_property
     def wandering(self) -> Wandering:  # type: ignore[override]

@@ -48,6 +48,7 @@ class DriftLearner(Drift):
     needs_feedback = True
     rate_profile = "flat"
     by_trial = ("relative_rate",)
+    effort = 8
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         rate, decay = self.settings.learning_rate(self.dataset.samples), self.settings.decay()

@@ -36,6 +36,7 @@ from evidence_learning.models.psychometric import probit_logits, response_parame
 class Integrator(Model):
     needs_order = True
     by_trial = ("bias", "lapse")
+    effort = 6
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         learning = learning_parameters(

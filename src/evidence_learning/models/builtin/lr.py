@@ -27,6 +27,7 @@ from evidence_learning.models.kernel_prior import (
 class LogisticRegression(KernelModel):
     settings_type = KernelSettings
     holds_samples = False
+    effort = 1
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         return {

@@ -60,6 +60,7 @@ class NetworkLearner(KernelModel):
     settings: NetworkSettings
     pooled = True
     needs_feedback = needs_order = True
+    effort = 8
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         settings, samples = self.settings, self.dataset.samples

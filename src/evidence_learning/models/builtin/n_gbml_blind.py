@@ -31,6 +31,7 @@ _FEWEST_SPANS, _SHORTEST_SPAN, _LONGEST_SPAN = 50, 5, 10
 
 class BlindNetwork(NetworkLearner):
     needs_feedback = False
+    effort = 5
 
     def parameters(self, strength: float) -> dict[str, Parameter]:
         parameters = super().parameters(strength)
