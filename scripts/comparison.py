@@ -7,15 +7,15 @@ import pandas as pd
 from evidence_learning.analysis.measures.comparison import comparison, pairwise, participant_scores
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.runtime.jobs import job
-from evidence_learning.storage import join_parquet, write_csv
+from evidence_learning.storage import join_parquet, read_table, write_csv
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake):
     simulated = Dataset.load(snakemake.input.dataset).simulated
-    fits = pd.concat(map(pd.read_parquet, snakemake.input.fits), ignore_index=True)
-    scores = participant_scores(map(pd.read_parquet, snakemake.input.predictions), fits)
+    fits = pd.concat(map(read_table, snakemake.input.fits), ignore_index=True)
+    scores = participant_scores(map(read_table, snakemake.input.predictions), fits)
 
     join_parquet(snakemake.input.predictions, snakemake.output.predictions)
     scores.to_parquet(snakemake.output.scores)

@@ -2,16 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.plots.trajectories import draw_trajectories
 from evidence_learning.runtime.jobs import job
+from evidence_learning.storage import read_table
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake):
     files, output = snakemake.input, snakemake.output
-    trials, dataset = pd.read_parquet(files.trials), Dataset.load(files.dataset)
+    trials, dataset = read_table(files.trials), Dataset.load(files.dataset)
     draw_trajectories(files.table, trials, dataset, output.pdf, output.png)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evidence_learning.runtime.jobs import job
-from evidence_learning.storage import write_csv
+from evidence_learning.storage import read_table, write_csv
 from evidence_learning.theory.dynamics import dynamics_table
 from evidence_learning.theory.settings import ModeSettings
 
@@ -15,5 +15,5 @@ if TYPE_CHECKING:
 with job(snakemake) as work:
     mode = ModeSettings(**work.settings["theory.mode"])
     write_csv(dynamics_table(mode), snakemake.output.dynamics, simulated=True)
-    sweeps = pd.concat(map(pd.read_parquet, snakemake.input.sweeps))
+    sweeps = pd.concat(map(read_table, snakemake.input.sweeps))
     write_csv(sweeps, snakemake.output.sweeps, simulated=True)

@@ -2,17 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from evidence_learning.analysis.measures.trajectories import trajectories
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.runtime.jobs import job
-from evidence_learning.storage import write_parquet
+from evidence_learning.storage import read_table, write_parquet
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake):
     dataset = Dataset.load(snakemake.input.dataset)
-    parts = trajectories(pd.read_parquet(snakemake.input.trials), dataset)
+    parts = trajectories(read_table(snakemake.input.trials), dataset)
     write_parquet(parts, snakemake.output.table, simulated=dataset.simulated)

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.design import Design
 from evidence_learning.data.prepared import prepare
@@ -11,6 +9,7 @@ from evidence_learning.data.recording import Origin, Recording
 from evidence_learning.data.settings import CleaningSettings, Timing
 from evidence_learning.runtime.jobs import job
 from evidence_learning.simulation.monkeys import simulate_monkeys
+from evidence_learning.storage import read_table
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 with job(snakemake) as work:
     dataset, seed = Dataset.load(snakemake.input.dataset), work.settings["seed"]
     if dataset.samples == 1:
-        trials = pd.read_parquet(snakemake.input.trials)
+        trials = read_table(snakemake.input.trials)
     else:
         monkeys = simulate_monkeys(**work.settings["theory.monkeys"], seed=seed)
         origin = Origin(source=f"Simulated monkeys that learn by the ODE, seed {seed}")

@@ -9,7 +9,7 @@ from evidence_learning.fitting.selection import ALL_TRIALS
 from evidence_learning.models.builtin.ode import LearningOde
 from evidence_learning.runtime.fit_jobs import load_model
 from evidence_learning.runtime.jobs import job
-from evidence_learning.storage import write_csv
+from evidence_learning.storage import read_table, write_csv
 from evidence_learning.theory.fitted import FittedOde
 from evidence_learning.theory.identification import identified_parameters
 
@@ -20,10 +20,10 @@ with job(snakemake) as work:
     files, output = snakemake.input, snakemake.output
     model = load_model("ode", files.dataset, work.settings)
     assert isinstance(model, LearningOde)
-    fits = pd.concat(map(pd.read_parquet, files.fits), ignore_index=True)
-    scores = participant_scores(map(pd.read_parquet, files.predictions), fits)
-    parameters = pd.read_parquet(files.parameters, filters=[("fold", "==", ALL_TRIALS)])
-    fitted = FittedOde(model, pd.read_parquet(files.trials), parameters)
+    fits = pd.concat(map(read_table, files.fits), ignore_index=True)
+    scores = participant_scores(map(read_table, files.predictions), fits)
+    parameters = read_table(files.parameters, filters=[("fold", "==", ALL_TRIALS)])
+    fitted = FittedOde(model, read_table(files.trials), parameters)
 
     for table, path in (
         (scores.stack().rename("nll").reset_index(), output.comparison),

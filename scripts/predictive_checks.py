@@ -2,22 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from evidence_learning.analysis.figure_tables.checks import predictive_checks
 from evidence_learning.analysis.measures.history import HistoryEffects, simulated_choices
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.runtime.jobs import job
-from evidence_learning.storage import model_of, write_csv
+from evidence_learning.storage import model_of, read_table, write_csv
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake) as work:
-    dataset, trials = Dataset.load(snakemake.input.dataset), pd.read_parquet(snakemake.input.trials)
+    dataset, trials = Dataset.load(snakemake.input.dataset), read_table(snakemake.input.trials)
     simulated = {
-        model_of(path): simulated_choices(trials, pd.read_parquet(path))
+        model_of(path): simulated_choices(trials, read_table(path))
         for path in snakemake.input.simulations
     }
     history = HistoryEffects.measure(trials, simulated, dataset)

@@ -2,21 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from evidence_learning.analysis.claims.feedback import ERROR_DRIVEN
 from evidence_learning.analysis.figure_tables.rule_figures import rules_figure
 from evidence_learning.analysis.rules.table import rules_table
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.models.rules import load_rule
 from evidence_learning.runtime.jobs import job
-from evidence_learning.storage import read_csv, write_csv
+from evidence_learning.storage import read_csv, read_table, write_csv
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake) as work:
-    trials, dataset = pd.read_parquet(snakemake.input.trials), Dataset.load(snakemake.input.dataset)
+    trials, dataset = read_table(snakemake.input.trials), Dataset.load(snakemake.input.dataset)
     verdict = read_csv(snakemake.input.claims).set_index("claim").at[ERROR_DRIVEN, "verdict"]
     rules, simulated = list(map(load_rule, work.settings["rules"])), dataset.simulated
     table = rules_table(trials, dataset, rules, str(verdict))

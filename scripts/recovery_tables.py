@@ -9,7 +9,7 @@ from evidence_learning.recovery.calibration import pass_rates
 from evidence_learning.recovery.plan import DEFAULT_COHORT
 from evidence_learning.runtime.jobs import job
 from evidence_learning.simulation.kinds import Truth
-from evidence_learning.storage import write_csv
+from evidence_learning.storage import read_table, write_csv
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 with job(snakemake) as work:
     files = snakemake.input
     cohorts, confusion, parameters = (
-        pd.concat(map(pd.read_parquet, paths))
+        pd.concat(map(read_table, paths))
         for paths in (files.cohorts, files.confusion, files.parameters)
     )
     # Cohorts of one size can serve both as a kind and for the power curve.

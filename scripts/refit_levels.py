@@ -2,19 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from evidence_learning.fitting.by_level import level_parameters
 from evidence_learning.runtime.fit_jobs import load_model
 from evidence_learning.runtime.jobs import job
-from evidence_learning.storage import write_csv
+from evidence_learning.storage import read_table, write_csv
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake) as work:
     model = load_model(snakemake.wildcards.model, snakemake.input.dataset, work.settings)
-    trials, selection = map(pd.read_parquet, (snakemake.input.trials, snakemake.input.selection))
+    trials, selection = map(read_table, (snakemake.input.trials, snakemake.input.selection))
     table = level_parameters(model, trials, selection)
     table.to_parquet(snakemake.output.parameters, index=False)
     write_csv(table, snakemake.output.parameters_csv, simulated=model.dataset.simulated)

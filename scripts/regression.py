@@ -2,19 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from evidence_learning.analysis.measures.regression import windowed_regression
 from evidence_learning.analysis.settings import AnalysisSettings
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.runtime.jobs import job
+from evidence_learning.storage import read_table
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake) as work:
     windows = windowed_regression(
-        pd.read_parquet(snakemake.input.trials),
+        read_table(snakemake.input.trials),
         Dataset.load(snakemake.input.dataset),
         AnalysisSettings(**work.settings["analysis"]),
     )

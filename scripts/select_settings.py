@@ -6,10 +6,11 @@ import pandas as pd
 
 from evidence_learning.fitting.selection import select
 from evidence_learning.runtime.jobs import job
+from evidence_learning.storage import read_table
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake):
-    scores = [pd.read_parquet(path) for path in snakemake.input.scores]
+    scores = [read_table(path) for path in snakemake.input.scores]
     select(pd.concat(scores) if scores else pd.DataFrame()).to_parquet(snakemake.output.selection)

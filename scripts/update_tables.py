@@ -2,14 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from evidence_learning.analysis.figure_tables.panels import NO_LEARNER, why_timeless
 from evidence_learning.analysis.figure_tables.update_figures import account_figure, update_figure
 from evidence_learning.analysis.measures.updates import Updates
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.runtime.jobs import job
-from evidence_learning.storage import model_of, write_csv
+from evidence_learning.storage import model_of, read_table, write_csv
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -21,9 +19,9 @@ with job(snakemake):
     timeless = why_timeless(dataset) or single
     absent = timeless or NO_LEARNER
     for path in [] if timeless else snakemake.input.weights:
-        model, trials = model_of(path), pd.read_parquet(snakemake.input.trials)
-        updates = Updates.of(pd.read_parquet(path), trials, dataset.timing.align)
-        apart = pd.read_parquet(snakemake.input.group_weights[0])
+        model, trials = model_of(path), read_table(snakemake.input.trials)
+        updates = Updates.of(read_table(path), trials, dataset.timing.align)
+        apart = read_table(snakemake.input.group_weights[0])
         by_group = Updates.of(apart, trials, dataset.timing.align, apart["group"])
 
     account, fit = account_figure(model, updates, absent)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -33,6 +34,13 @@ def read_csv(path: str | Path) -> pd.DataFrame:
     text = dict.fromkeys(_TEXT_COLUMNS, "str")
     table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
     return table.replace(dict.fromkeys(text, f"^'(?={_FORMULA_SIGN})"), "", regex=True)
+
+
+def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
+    """A stored Parquet table, with pandas' options."""
+    table = pd.read_parquet(path, **options)
+    pa.default_memory_pool().release_unused()  # reading took several times the table's size
+    return table
 
 
 def write_parquet(parts: Iterable[pd.DataFrame], path: str | Path, *, simulated: bool) -> None:

@@ -184,27 +184,29 @@ class Study:
     @cached_property
     def claims(self) -> Verdicts:
         """Every claim, ready to be judged for the group or for each participant."""
-        families = dict(self._model_free_claims)
+        fitted: Families = {}
         if self.lineup.fitted:
+            on_learner = self.learner_claims()  # first, as it needs the most memory
             predictions = partial(self.table, name="predictions")
-            families[MODELS] = [
-                *prediction_claims(self.scores, predictions),
-                *self.learner_claims(),
-            ]
+            fitted[MODELS] = [*prediction_claims(self.scores, predictions), *on_learner]
+        families = self._model_free_claims | fitted
         return Verdicts(families, self.dataset.participants, self._trusted())
 
     def learner_claims(self) -> list[Claim]:
         """The claims about the model that the figures show."""
-        learner = self._learner
-        simulations = self.table(learner.name, "simulations") if learner else None
-        return claims_on_learner(
-            learner, simulations, self.trials, self.dataset, self.config.analysis
-        )
+        return self._on_learner[0]
 
     @cached_property
-    def _learner(self) -> Learner | None:
+    def _on_learner(self) -> tuple[list[Claim], pd.DataFrame | None]:
+        """Its claims, and each participant's `group`. Its weights are too large to keep."""
         name, profile = self.lineup.learner, self.lineup.rate_profile
-        return Learner(name, profile, self.table(name, "group_weights")) if name else None
+        learner = Learner(name, profile, self.table(name, "group_weights")) if name else None
+        simulations = self.table(learner.name, "simulations") if learner else None
+        claims = claims_on_learner(
+            learner, simulations, self.trials, self.dataset, self.config.analysis
+        )
+        groups = learner.weights[["participant", "group"]].drop_duplicates() if learner else None
+        return claims, groups
 
     def _trusted(self) -> dict[str, Units]:
         """The participants, and the learner's groups, that have no stretch below chance."""
@@ -212,9 +214,7 @@ class Study:
         trusted: dict[str, Units] = {"participants": None, "groups": None}
         if suspects:
             trusted["participants"] = [x for x in self.dataset.participants if x not in suspects]
-        if suspects and (learner := self._learner):
-            clear = ~learner.weights["participant"].isin(suspects)
-            trusted["groups"] = [
-                n for n, own in clear.groupby(learner.weights["group"]) if own.all()
-            ]
+        if suspects and (groups := self._on_learner[1]) is not None:
+            clear = ~groups["participant"].isin(suspects)
+            trusted["groups"] = [n for n, own in clear.groupby(groups["group"]) if own.all()]
         return trusted

@@ -17,6 +17,7 @@ RESERVED = {
     *("valid", "scored", "fold", TASK_EVIDENCE, *MARKS),
 }
 """Names that a column of the user's cannot have in the trial table."""
+_ROWS_AT_ONCE = 20_000  # the evidence of a whole large table would be copied three times
 
 
 def evidence_columns(table: pd.DataFrame) -> list[str]:
@@ -75,7 +76,8 @@ def trial_net(table: pd.DataFrame) -> pd.Series:
     """How strongly each cleaned trial favours the right. Cues count as the task weighs them."""
     if TASK_EVIDENCE in table:
         return table[TASK_EVIDENCE]
-    return pd.Series(net_evidence(evidence_matrix(table)), table.index)
+    parts = (table.iloc[n : n + _ROWS_AT_ONCE] for n in range(0, len(table) or 1, _ROWS_AT_ONCE))
+    return pd.Series(np.concatenate([net_evidence(evidence_matrix(x)) for x in parts]), table.index)
 
 
 def side_of(net: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 import pandas as pd
 from pydantic import BaseModel
 
+from evidence_learning.storage import read_table
+
 
 class Origin(BaseModel, frozen=True):
     """Stored as `data/origin.json`."""
@@ -44,7 +46,7 @@ class Recording(NamedTuple):
     @classmethod
     def load(cls, trials: str, origin: str) -> Self:
         """Read the two files that `save` wrote."""
-        return cls(pd.read_parquet(trials), Origin.load(origin))
+        return cls(read_table(trials), Origin.load(origin))
 
     def save(self, trials: str, origin: str) -> None:
         """Write the trials as Parquet, and their origin as JSON."""

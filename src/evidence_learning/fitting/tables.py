@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evidence_learning.fitting.selection import ALL_TRIALS
-from evidence_learning.storage import save_fitted
+from evidence_learning.storage import read_table, save_fitted
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class FitTables:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """Read the tables that `save` wrote."""
-        return cls(*(pd.read_parquet(Path(folder, f"{f.name}.parquet")) for f in fields(cls)))
+        return cls(*(read_table(Path(folder, f"{f.name}.parquet")) for f in fields(cls)))
 
     def save(self, folder: str | Path) -> None:
         """Write each table as Parquet."""

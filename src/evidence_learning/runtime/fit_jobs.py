@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import pandas as pd
 import pyarrow as pa
 import torch
 
@@ -14,6 +13,7 @@ from evidence_learning.fitting.plan import job_slices
 from evidence_learning.models.interface import Model
 from evidence_learning.models.registry import build_model
 from evidence_learning.runtime.jobs import Work
+from evidence_learning.storage import read_table
 
 
 class FitJob(NamedTuple):
@@ -43,11 +43,11 @@ def load_job(snakemake: Any, work: Work, stage: str) -> FitJob:
     model = load_model(snakemake.wildcards.model, snakemake.input.dataset, work.settings)
     dataset = model.dataset
     participants, fits = job_slices(model, stage, snakemake.wildcards.job)
-    trials = pd.read_parquet(
+    trials = read_table(
         snakemake.input.trials, filters=[("participant", "in", dataset.participants[participants])]
     )
     sequences = Sequences.from_trials(trials, dataset, job_device(snakemake, work))
     del trials
-    pa.default_memory_pool().release_unused()  # reading took several times the table's size
+    pa.default_memory_pool().release_unused()  # or it would keep the table's memory
     check_model(model, sequences)
     return FitJob(model, sequences, fits)

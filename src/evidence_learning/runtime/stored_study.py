@@ -8,7 +8,7 @@ from evidence_learning.config import Config
 from evidence_learning.data.dataset import Dataset
 from evidence_learning.data.prepared import Prepared
 from evidence_learning.data.recording import Origin
-from evidence_learning.storage import model_of
+from evidence_learning.storage import model_of, read_table
 from evidence_learning.study import Study
 
 
@@ -17,11 +17,9 @@ class StoredStudy(Study):
 
     def __init__(self, files: Any, settings: dict[str, Any]) -> None:
         self._files, dataset = files, Dataset.load(files.dataset)
-        prepared = Prepared(
-            pd.read_parquet(files.trials), pd.read_parquet(files.exclusions), dataset
-        )
+        prepared = Prepared(read_table(files.trials), read_table(files.exclusions), dataset)
         self._hold(Config.parse(settings), prepared, Origin(source=dataset.source))
 
     def table(self, model: str, name: str) -> pd.DataFrame:
         """Read when needed, so that only one large table is held at a time."""
-        return pd.read_parquet(next(x for x in self._files[name] if model_of(x) == model))
+        return read_table(next(x for x in self._files[name] if model_of(x) == model))

@@ -15,7 +15,7 @@ def below_chance(trials: pd.DataFrame) -> pd.DataFrame:
     participant's number of trials. Someone who only guesses has one about 1 time in 25.
     """
     stretches = []
-    counted = trials.assign(error=is_error(trials)).dropna(subset="error")
+    counted = trials[["participant", "trial"]].assign(error=is_error(trials)).dropna(subset="error")
     for participant, own in counted.groupby("participant", sort=False):
         error, trial = own["error"].to_numpy(), own["trial"].to_numpy()
         evidence = np.log(2 * np.where(error == 1, 1 - _REVERSED_ACCURACY, _REVERSED_ACCURACY))

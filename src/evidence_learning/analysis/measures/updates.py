@@ -45,10 +45,8 @@ class Updates:
         sums: dict[str, list[pd.DataFrame]] = {}
         counts: dict[str, list[pd.DataFrame]] = {}
         largest = 0.0
-        weights = (
-            weights[["participant", "trial"]].assign(group=group).join(weight_columns(weights))
-        )
-        for block in participant_blocks(weights):
+        for rows in participant_blocks(weights.assign(group=group)):
+            block = rows[["participant", "trial", "group"]].join(weight_columns(rows))
             own = trials[trials["participant"].isin(block["participant"].unique())]
             joined = block.merge(own, on=["participant", "trial"], validate="1:1")
             before = weight_columns(joined)
