@@ -56,6 +56,9 @@ def test_the_quick_study_runs_every_rule(checkout):
 
 def test_the_run_tells_the_time_left(checkout):
     assert re.search(r"^Roughly \d+ (s|min) left, after \d+ (s|min)\.$", checkout.first_run, re.M)
+    # There is no estimate until all jobs are planned, which must not wait for the slow models.
+    planned = checkout.first_run.index("Preparing the learning data")
+    assert planned < checkout.first_run.index("n_gbml: final fits")
 
 
 def test_the_comparison_follows_from_the_predictions(results):

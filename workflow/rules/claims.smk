@@ -55,7 +55,7 @@ rule model_free_claims:
         claims=RESULTS / "verdicts" / "claims.csv",
     log:
         LOGS / "model_free_claims.log",
-    priority: 2  # the race between rules waits for it
+    priority: 5  # the race between rules waits for it
     conda:
         ENVIRONMENT
     resources:

@@ -16,7 +16,7 @@ rule race_rules:
         figure=RESULTS / "figures" / "rules.csv",
     log:
         LOGS / "race_rules.log",
-    priority: 2  # as long as a fit, so it must not be left to the end
+    priority: 5  # as long as a fit of that `effort`, so it must not be left to the end
     conda:
         ENVIRONMENT
     resources:

@@ -61,7 +61,7 @@ checkpoint learning_data:
         dataset=THEORY / "data" / "dataset.json",
     log:
         LOGS / "theory" / "learning_data.log",
-    priority: 4  # the plan, and so the time left, is not known before this
+    priority: 1000  # the plan, and so the time left, is not known before this
     localrule: True
     conda:
         ENVIRONMENT
