@@ -88,7 +88,8 @@ def test_batches_shrink_with_a_cards_free_memory(monkeypatch, free_gigabytes, va
 
 SIMULATED_KERNELS = """
 import torch
-from evidence_learning.compute import scan_compiled
+from evidence_learning.compute import ddm_density, scan_compiled
+from evidence_learning.compute.device_loops import compiled_for
 from evidence_learning.compute.scan import Schedule, scan
 from evidence_learning.compute.stimuli import Stimuli
 
@@ -99,8 +100,8 @@ shapes = [(2, 2, 35), (2, 2, 35), (2, 2), (2, 4), (35, 3)]
 target = torch.tensor([[1, 0, torch.nan, 1], [0.5, 1, 0, 0]])
 inputs.append(torch.rand(2, 1, 3).requires_grad_())
 schedule = Schedule(inputs[-1], torch.tensor([[0, 1, 0, 0], [1, 0, 1, 0]]))
-kernels = scan_compiled.kernels
-scan_compiled.kernels = lambda *form: kernels(*form[:-1], True)
+as_cuda = lambda loop, dtype, _, lanes: compiled_for(loop, dtype, "cuda", lanes)
+scan_compiled.compiled_for = as_cuda
 
 def run(evidence, **options):
     own = learner if options["output"] is not None else [x[:, :1] for x in learner]
@@ -111,11 +112,24 @@ def run(evidence, **options):
 for x, layer in ((torch.randn(2, 4, 35), None), (torch.randn(2, 4, 3), output)):
     for given in ({"output": layer}, {"output": layer, "schedule": schedule}):
         torch.testing.assert_close(run(x, **given), run(x, **given, compiled=False))
+
+course = [torch.randn(2, 4, 9), torch.rand(2, 4, 9).cumsum(1), torch.tensor([[2, 0.1, 0.9]] * 2)]
+course = ddm_density.Accumulator(*(x.requires_grad_() for x in course), torch.randint(1, 4, (2, 9)))
+
+def accumulate():
+    share = ddm_density.upper_probability(course, 12, None)
+    return share, torch.autograd.grad(share.sin().sum(), course[:3])
+
+expected = accumulate()
+ddm_density._loop_and_grid.cache_clear()
+ddm_density.compiled_for = as_cuda
+ddm_density._workspace = lambda like, shapes, _: [torch.empty(3, *n, 8) for n in shapes]
+torch.testing.assert_close(accumulate(), expected)
 print("agree")
 """
 
 
-def test_the_cuda_kernels_agree_with_torch_in_numbas_simulator():
+def test_the_cuda_kernels_agree_with_the_cpu_in_numbas_simulator():
     result = subprocess.run(
         [sys.executable, "-c", SIMULATED_KERNELS],
         env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"},

@@ -5,8 +5,9 @@ fine for low noise as for high. On it every step is an Ornstein-Uhlenbeck step t
 in its correlation. One set of modes diagonalises them all, whatever the evidence is.
 """
 
+import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +15,14 @@ import torch
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 from torch import Tensor
-from torch.utils.checkpoint import checkpoint
 
 from evidence_learning.compute.batch import batch_values
-from evidence_learning.compute.compiling import compiled
-from evidence_learning.compute.ddm_density_kernel import HALF_WIDTH, keys_cubic, propagation_loop
+from evidence_learning.compute.ddm_density_kernel import (
+    HALF_WIDTH,
+    propagation_loop,
+    workspace_shapes,
+)
+from evidence_learning.compute.device_loops import compiled_for, for_numba, numpy_type
 from evidence_learning.compute.stimuli import lane_count
 
 _FINE_NODES = (64, 512)
@@ -75,96 +79,81 @@ def upper_probability(course: Accumulator, nodes: int | None, wanted: Tensor | N
     Without a number of `nodes`, each row gets as many as its noise needs. Trials that are not
     `wanted` may be given any chance.
     """
-    mean = course.mean
-    counts = [nodes] * len(mean) if nodes else _fine_nodes(course.correlation().detach().cpu())
-    if mean.is_cpu:
-        return _Propagation.apply(*course, counts, course.last > 0 if wanted is None else wanted)
-    # Rows with the same number of nodes are computed together. In a search, that is all of them.
-    share = torch.zeros_like(mean[:, 0])
-    for size in set(counts):
-        alike = torch.tensor([row for row, own in enumerate(counts) if own == size])
-        for rows in alike.split(max(1, batch_values(mean.device.type) // (mean.shape[2] * size))):
-            own_share = _torch_propagation(Accumulator(*(x[rows] for x in course)), size)
-            share = share.index_copy(0, rows, own_share)
-    return share
+    device, wanted = course.mean.device, course.last > 0 if wanted is None else wanted
+    if nodes:
+        counts = np.full(len(wanted), nodes)
+    else:
+        counts = _fine_nodes(course.correlation().detach().cpu())
+    if not course.mean.is_cuda:  # a CPU stands in for any other device
+        course = Accumulator(*(x.cpu() for x in course))
+    return _Propagation.apply(*course, counts, wanted).to(device)
 
 
-def _fine_nodes(correlation: Tensor) -> list[int]:
+def _fine_nodes(correlation: Tensor) -> NDArray:
     step_sd = (1 - correlation**2).where(correlation < 1, torch.nan).sqrt()
     typical = step_sd.flatten(1).nanmedian(1).values.nan_to_num(1.0)
     wanted = (_NODES_PER_STEP_SD * 2 * HALF_WIDTH / typical).log2().ceil().exp2()
-    return wanted.clamp(*_FINE_NODES).long().tolist()
-
-
-def _torch_propagation(course: Accumulator, nodes: int) -> Tensor:
-    """The propagation for a GPU, with all rows and trials in each step."""
-    mean, last = course.mean, course.last[:, None]
-    mass, modes, increments = (torch.from_numpy(x).to(mean) for x in _grid(nodes))
-    node, exponent = torch.arange(nodes).to(mean) - (nodes - 1) / 2, increments.cumsum(0)
-    bound, criterion, _ = course.constants[..., None, None].unbind(1)
-    steps = torch.arange(mean.shape[1])[:, None]
-    per_unit = nodes / (2 * HALF_WIDTH) / course.variance.sqrt()
-    barriers = [(x - mean) * per_unit for x in (-bound, bound.where(steps < last, criterion))]
-    edges = torch.stack([*barriers, course.correlation().sqrt()], 1)
-
-    def step(alive: Tensor, own: Tensor) -> tuple[Tensor, Tensor]:
-        lower, upper, root = own[..., None].unbind(1)
-        density = (alive @ modes.T * root**exponent) @ (modes * mass)
-        high, low = (_below(barrier - node) for barrier in (upper, lower))
-        return density * (high - low), (density * (1 - high)).sum(2)
-
-    alive, absorbed = mass, []
-    for own in edges.unbind(2):
-        # Keeping every step's intermediate values would take most of a card's memory.
-        alive, share = checkpoint(step, alive, own, use_reentrant=False, preserve_rng_state=False)
-        absorbed.append(share)
-    return (torch.stack(absorbed, 1) * (steps <= last)).sum(1)
-
-
-def _below(t: Tensor) -> Tensor:
-    return keys_cubic(t, float, torch.clamp_max, lambda size, side: size * side.sign())[0]
+    return wanted.clamp(*_FINE_NODES).long().numpy()
 
 
 @cache
-def _compiled_loop(nodes: int, lanes: int, real: type) -> Callable:
-    """The loop, with the grid as its even and odd parts."""
+def _loop_and_grid(
+    nodes: int, lanes: int, dtype: torch.dtype, device: torch.device
+) -> tuple[Callable, list[Tensor]]:
+    """The compiled loop, and its arguments that give the grid as its even and odd parts."""
     mass, modes, increments = _grid(nodes)
     half = nodes // 2
     to_modes = np.stack([modes[0::2, :half], modes[1::2, :half]])
     from_modes = (to_modes * mass[:half]).mT
-    start: NDArray = np.append(mass[:half], np.zeros(half)).astype(real)
-    transforms: NDArray = np.array([to_modes, from_modes, from_modes.mT, to_modes.mT], real)
-    return partial(compiled(propagation_loop(nodes, lanes, real)), start, transforms, increments)
+    start = np.append(mass[:half], np.zeros(half))
+    transforms = np.array([to_modes, from_modes, from_modes.mT, to_modes.mT])
+    grid = [torch.from_numpy(x).to(device, dtype) for x in (start, transforms, increments.cumsum())]
+    loop = compiled_for(
+        propagation_loop(nodes, lanes, numpy_type(dtype)), dtype, device.type, lanes
+    )
+    return loop, [*grid, torch.from_numpy(increments).to(device)]
 
 
 def _in_blocks(last: NDArray, wanted: NDArray, lanes: int) -> tuple[NDArray, NDArray]:
-    """The wanted trials as [row, block, lane], and how many blocks each row needs.
+    """Each block's row, and the wanted trials as [block, lane].
 
-    A block takes as long as its longest trial, so they are sorted by length. The longest fills up
-    the last block.
+    A block takes as long as its longest trial, so they are sorted by length. A row's longest fills
+    up its last block.
     """
     order = np.where(wanted, last, last.max() + 1).astype(np.uint16).argsort(kind="stable")
-    trials = wanted.sum(1)
-    counts = -(-trials // lanes)
-    places = np.minimum(np.arange(max(counts.max(), 1) * lanes), trials[:, None] - 1)
-    return np.take_along_axis(order, places, 1).reshape(len(last), -1, lanes), counts
+    trials = wanted.sum(1)[:, None]
+    rows, first = np.nonzero(np.arange(0, last.shape[1], lanes) < trials)
+    places = np.minimum(first[:, None] * lanes + np.arange(lanes), trials[rows] - 1)
+    return rows, order[rows[:, None], places]
+
+
+def _workspace(like: Tensor, shapes: list[tuple[int, ...]], blocks: int) -> list[Tensor]:
+    """Room for each of the blocks that run at the same time."""
+    lanes = lane_count(like)
+    fitting = batch_values(like.device.type) // (lanes * math.prod(shapes[0][1:]))
+    groups = 1 if like.is_cpu else max(1, min(blocks, fitting))
+    return [like.new_empty(groups, *shape, lanes) for shape in shapes]
 
 
 class _Propagation(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *inputs: Any) -> Tensor:
         *course, last, nodes, wanted = inputs
-        (rows, steps, trials), lanes = course[0].shape, lane_count(course[0])
-        share = course[0].new_full(wanted.shape, 0.5)
-        jacobian = share.new_zeros(rows, 2 * steps + 3, trials if any(ctx.needs_input_grad) else 0)
-        last, varies = last.numpy(), course[1].shape[2] > 1
-        arrays = [x.detach().contiguous().numpy() for x in (*course, share, jacobian)]
-        real = arrays[0].dtype.type
-        blocks, counts = _in_blocks(last, wanted.numpy(), lanes)
-        plan = (blocks, blocks * varies, np.take_along_axis(last, blocks[..., -1], 1) + 1)
-        by_row = zip(nodes, counts, *plan, last.astype(real), *arrays, strict=True)
-        for size, count, own, *given in by_row:
-            _compiled_loop(size, lanes, real)(own[:count], *given)
+        mean, needs_gradient = course[0], any(ctx.needs_input_grad)
+        (rows, steps, trials), lanes = mean.shape, lane_count(mean)
+        share = mean.new_full(wanted.shape, 0.5)
+        jacobian = share.new_zeros(rows, 2 * steps + 3, trials if needs_gradient else 0)
+        given = [last.to(mean.dtype), *(x.contiguous() for x in course), share, jacobian]
+        last, wanted, varies = last.cpu().numpy(), wanted.cpu().numpy(), course[1].shape[2] > 1
+        # Rows with the same number of nodes are computed together. In a search, that is all.
+        for size in np.unique(nodes[wanted.any(1)]).tolist():
+            loop, grid = _loop_and_grid(size, lanes, mean.dtype, mean.device)
+            own, blocks = _in_blocks(last, wanted & (nodes == size)[:, None], lanes)
+            plan = (own, blocks, blocks * varies, last[own, blocks[:, -1]] + 1)
+            powers = _grid(size).increments.max() + 1
+            shapes = workspace_shapes(size, steps, steps if needs_gradient else 1, powers)
+            placed = [torch.from_numpy(x).to(mean.device).contiguous() for x in plan]
+            loop(*for_numba(*_workspace(mean, shapes, len(own)), *grid, *placed, *given))
         ctx.varies = varies
         ctx.save_for_backward(jacobian)
         return share

@@ -183,6 +183,12 @@ def own_groups(count: int) -> range:
     return range(count)
 
 
+@register_jitable
+def own_group() -> int:
+    """Which of the groups that run at the same time these lanes are. A CPU runs one."""
+    return 0
+
+
 def _array(
     context: Any, builder: Any, kind: types.Array, data: Any, shape: list, owner: Any
 ) -> Any:

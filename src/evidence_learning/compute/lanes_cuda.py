@@ -14,6 +14,9 @@ def _helpers(real: type, lanes: int) -> list[Callable]:
     def own_groups(_count: int) -> range:
         return range(cuda.blockIdx.x, cuda.blockIdx.x + 1)
 
+    def own_group() -> int:
+        return cuda.blockIdx.x
+
     def take(array: Any, index: tuple) -> float:
         return array[index]
 
@@ -24,7 +27,10 @@ def _helpers(real: type, lanes: int) -> list[Callable]:
         """A GPU hides the wait by running other blocks."""
 
     def if_positive(condition: float, value: float) -> float:
-        return value if condition > 0 else real(0)
+        return real(value) if condition > 0 else real(0)
+
+    def if_zero(condition: float, value: float) -> float:
+        return value if condition == 0 else real(0)
 
     def sum_over_lanes(value: float) -> float:
         """Every lane adds in the same order, and gets the same sum."""
@@ -37,7 +43,7 @@ def _helpers(real: type, lanes: int) -> list[Callable]:
         cuda.syncthreads()
         return total
 
-    return [own_groups, take, put, prefetch, if_positive, sum_over_lanes]
+    return [own_groups, own_group, take, put, prefetch, if_positive, if_zero, sum_over_lanes]
 
 
 def _own_lane(array: Any, count: int) -> Any:
@@ -54,9 +60,11 @@ def for_gpu(loop: Callable, real: type, lanes: int) -> Any:
     # An array cannot outlive the function that made it, so these must be inlined.
     for name, helper in (("own_lane", _own_lane), ("scratch", _scratch)):
         helpers[name] = cuda.jit(helper, device=True, inline="always")
-    return cuda.jit(
-        FunctionType(loop.__code__, loop.__globals__ | helpers, closure=loop.__closure__)
-    )
+    names = loop.__globals__ | helpers
+    for name, own in loop.__globals__.items():  # the functions beside the loop use the helpers too
+        if isinstance(own, FunctionType) and own.__module__ == loop.__module__:
+            names[name] = cuda.jit(FunctionType(own.__code__, names), device=True)
+    return cuda.jit(FunctionType(loop.__code__, names, closure=loop.__closure__))
 
 
 def launcher(loop: Callable, real: type, lanes: int) -> Callable:

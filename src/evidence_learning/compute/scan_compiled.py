@@ -4,11 +4,10 @@ import inspect
 from functools import cache
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from evidence_learning.compute.compiling import compiled
+from evidence_learning.compute.device_loops import compiled_for, for_numba, numpy_type
 from evidence_learning.compute.scan import Learners
 from evidence_learning.compute.scan_direct import direct_loops
 from evidence_learning.compute.scan_form import NOTES, Form, Layer
@@ -17,26 +16,18 @@ from evidence_learning.compute.stimuli import Stimuli, lane_count
 
 
 @cache
-def kernels(form: Form, layer: Layer | None, dtype: torch.dtype, on_gpu: bool) -> list[Any]:
+def kernels(form: Form, layer: Layer | None, dtype: torch.dtype, device_type: str) -> list[Any]:
     """The forward pass and the adjoint."""
-    real = np.float32 if dtype == torch.float32 else np.float64
+    real = numpy_type(dtype)
     loops = network_loops(form, layer, real) if layer else direct_loops(form, real)
-    if not on_gpu:
-        return list(map(compiled, loops))
-    from evidence_learning.compute.lanes_cuda import launcher
-
-    return [launcher(loop, real, form.lanes) for loop in loops]
-
-
-def _for_numba(*tensors: Any) -> list[Any]:
-    return [x.numpy() if x.is_cpu else x.detach() for x in tensors]  # a GPU's is read as it is
+    return [compiled_for(loop, dtype, device_type, form.lanes) for loop in loops]
 
 
 @cache
 def _stand_ins(dtype: torch.dtype, device: torch.device) -> list[Any]:
     """For the marks, the factors and where they apply, in loops that have no schedule."""
     one = torch.ones(1, 1, dtype=dtype, device=device)
-    return _for_numba(one > 0, one[None], one)
+    return for_numba(one > 0, one[None], one)
 
 
 class _Passes:
@@ -50,25 +41,25 @@ class _Passes:
         (_, dimensions, units), lanes = start.shape, lane_count(start)
         layer = Layer(dimensions, units // lanes, learns) if self._network else None
         form = Form(samples, lanes, evidence_lanes, scheduled=given.applies is not None)
-        forward, self._adjoint = kernels(form, layer, start.dtype, start.is_cuda)
+        forward, self._adjoint = kernels(form, layer, start.dtype, start.device.type)
 
         notes = start.new_empty(len(sources), trials, NOTES, self._members.shape[1])
-        self._both = _for_numba(self._members, evidence, sources, *given[:3], notes)
+        self._both = for_numba(self._members, evidence, sources, *given[:3], notes)
         if given.applies is None:
             self._both += _stand_ins(start.dtype, start.device)
         else:
             marks = given.applies[self._members].sum(1) > 0
-            self._both += _for_numba(marks, given.factors, given.applies)
+            self._both += for_numba(marks, given.factors, given.applies)
 
         logits = torch.empty_like(given.target)
         shape = (trials if layer or wants_drive else 1, layer.slots if layer else samples, lanes)
         # In one piece, the memory is reused by the next step, and not handed back to the system.
         drive, *gated = start.new_empty(1 + self._network, len(sources), *shape)
-        self._kept = _for_numba(drive, *gated)
-        arguments = self._both + _for_numba(given.offset, given.target, logits)
+        self._kept = for_numba(drive, *gated)
+        arguments = self._both + for_numba(given.offset, given.target, logits)
         if layer:
-            self._kept += _for_numba(torch.arange(units, device=start.device).view(-1, lanes))
-        forward(*arguments, *self._kept, *(_for_numba(given.output) if layer else []))
+            self._kept += for_numba(torch.arange(units, device=start.device).view(-1, lanes))
+        forward(*arguments, *self._kept, *(for_numba(given.output) if layer else []))
         return self._by_row(drive) if wants_drive else logits
 
     def _by_row(self, drive: Tensor) -> Tensor:
@@ -82,11 +73,11 @@ class _Passes:
         """Those of the first six fields of `Learners`."""
         found = [x if x is None else torch.empty_like(x) for x in given]
         *always, d_output, d_factors = found
-        arguments = self._both + _for_numba(d_logits.contiguous(), *always)
+        arguments = self._both + for_numba(d_logits.contiguous(), *always)
         _, unused, _ = _stand_ins(d_logits.dtype, d_logits.device)
-        arguments += [unused] if d_factors is None else _for_numba(d_factors.zero_())
+        arguments += [unused] if d_factors is None else for_numba(d_factors.zero_())
         if self._network:
-            arguments += self._kept + _for_numba(d_output)
+            arguments += self._kept + for_numba(d_output)
         self._adjoint(*arguments)
         return found
 
