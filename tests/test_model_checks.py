@@ -1,5 +1,6 @@
 """A model that sees the choices it should predict is refused before it is fitted."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -79,3 +80,11 @@ def test_a_workflow_job_refuses_a_leak(tmp_path):
     own = {"entry": model_file(tmp_path, "response"), "settings": None}
     with pytest.raises(InputError, match="sees choices"):
         load_job(snakemake, SimpleNamespace(settings={"model.own": own, "seed": 0}), "inner")
+
+
+@pytest.mark.parametrize("effort", ["0", "-1", "'high'", "float('nan')"])
+def test_an_effort_that_no_time_can_be_judged_by_is_refused(tmp_path, effort):
+    path = Path(model_file(tmp_path, "previous"))
+    path.write_text(f"{path.read_text()}    effort = {effort}\n")
+    with pytest.raises(InputError, match="`effort` must be a number above 0"):
+        fit(str(path), TABLE)

@@ -4,6 +4,7 @@ An entry is the name of a built-in model, or the path of a user's file, whose st
 """
 
 import inspect
+import math
 import re
 from importlib import import_module
 from pathlib import Path
@@ -59,6 +60,8 @@ def model_type(entry: str) -> type[Model]:
             f"{path} must define one subclass of Model with the methods `parameters` and `logits`. "
             f"It has {len(found)}."
         )
+    if not (isinstance(effort := found[0].effort, int | float) and 0 < effort < math.inf):
+        raise InputError(f"{path}: `effort` must be a number above 0, and is {effort!r}.")
     return found[0]
 
 

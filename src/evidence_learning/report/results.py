@@ -8,7 +8,7 @@ import pandas as pd
 
 from evidence_learning.analysis.measures.comparison import distinct_fits
 from evidence_learning.data.dataset import Dataset
-from evidence_learning.storage import model_of, read_csv
+from evidence_learning.storage import model_of, read_csv, read_table
 
 _TEXT = ["note", "measure", "held_equal"]
 
@@ -68,4 +68,4 @@ class Results:
 
 
 def _read(path: str) -> pd.DataFrame:
-    return pd.read_parquet(path) if Path(path).suffix == ".parquet" else read_csv(path)
+    return read_table(path) if Path(path).suffix == ".parquet" else read_csv(path)

@@ -140,5 +140,5 @@ def _absorbed(observer: Observer, features: NDArray, starts: NDArray) -> NDArray
     inside = rows < np.append(starts[1:], len(features))[:, None]
     design, own = (x.take(rows, 0, mode="clip") for x in (whitened, features))
     design[~inside] = 0
-    products = design.mT @ own
-    return np.einsum("bwf,bwf->f", products, products)
+    overlap = design.mT @ own
+    return np.einsum("bwf,bwf->f", overlap, overlap)
