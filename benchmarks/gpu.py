@@ -66,13 +66,11 @@ def held_out(name: str, participants: int, device: str) -> tuple[float, np.ndarr
 
 def fit_rows(on_cpu: dict[str, Future], participants: int) -> Iterator[dict]:
     """Whole fits, beside the same fits on the CPU."""
-    on_gpu = {}
-    for name in on_cpu:
+    for name, other in on_cpu.items():
         torch.cuda.reset_peak_memory_stats()
-        on_gpu[name] = (*held_out(name, participants, "cuda"), torch.cuda.max_memory_allocated())
-        print(f"{name} took {on_gpu[name][0]:.1f} s on the GPU.", flush=True)
-    for name, (seconds, chances, memory) in on_gpu.items():
-        cpu_seconds, expected = on_cpu[name].result()
+        seconds, chances = held_out(name, participants, "cuda")
+        print(f"{name} took {seconds:.1f} s on the GPU.", flush=True)
+        cpu_seconds, expected = other.result()
         gap = abs(np.log(chances / expected).mean())
         yield {
             "case": f"{name} cross-validation",
@@ -82,7 +80,7 @@ def fit_rows(on_cpu: dict[str, Future], participants: int) -> Iterator[dict]:
             "other_seconds": cpu_seconds,
             "ratio": cpu_seconds / seconds,
             "simulated_participants": participants,
-            "gpu_gigabytes": memory / 1e9,
+            "gpu_gigabytes": torch.cuda.max_memory_allocated() / 1e9,
             "score_gap": gap,
             "largest_p_gap": abs(chances - expected).max(),
         }
