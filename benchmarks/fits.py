@@ -7,7 +7,7 @@ import pandas as pd
 import sklearn
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from timing import Match, prepare, timed
+from timing import Match, in_turns, prepare
 
 from evidence_learning import cross_validate, simulate
 from evidence_learning.compute.sequences import Sequences
@@ -72,13 +72,13 @@ def lr_cross_validation(quick: bool) -> Iterator[Match]:
     table = simulate(participants=8 if quick else 48)
     model, data = prepare(table, "lr", {"pooling": False})
     options = {"pooling": False, "design": {"evidence": "samples"}}
-    whole, found = timed(lambda: cross_validate("lr", table, **options), 3)
-    fitting, from_arrays = timed(lambda: _our_predictions(model, data))
-    preparing, _ = timed(lambda: prepare(table, "lr"))
+    ours = [lambda: cross_validate("lr", table, **options), lambda: _our_predictions(model, data)]
+    theirs = [lambda: prepare(table, "lr"), lambda: _sklearn_predictions(model, data)]
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        took, expected = timed(lambda: _sklearn_predictions(model, data))
-    for ours in (found, from_arrays):
-        np.testing.assert_allclose(ours["p"], expected, atol=1e-4)
+        expected = _sklearn_predictions(model, data)
+        for found in ours:
+            np.testing.assert_allclose(found()["p"], expected, atol=1e-4)
+        whole, fitting, preparing, took = in_turns([*ours, *theirs], 0.3 if quick else 2)
     size = f"{len(data.participants)} x 600"
     yield Match("sklearn", whole, preparing + took, f"{size}, with reading and checking the trials")
     yield Match("sklearn", fitting, took, f"{size}, the fits alone")

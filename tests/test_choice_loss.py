@@ -54,3 +54,12 @@ def test_log_odds_that_are_no_number_spoil_their_own_row_alone(broken):
 def test_log_odds_of_another_shape_are_refused():
     with pytest.raises(RuntimeError, match="size"):
         choice_nll(torch.zeros(3, 65), Batch(COHORTS[0], torch.arange(3)))
+
+
+def test_a_plain_sum_gives_the_same_gradient_each_time_that_it_is_asked_for():
+    logits = torch.zeros(3, 64, dtype=torch.float64, requires_grad=True)
+    total = choice_nll(logits, Batch(COHORTS[0], torch.arange(3))).sum()
+    for times in (1, 2, 3):
+        total.backward(retain_graph=True)
+        expected = -times * COHORTS[0].response * COHORTS[0].scored / 2
+        np.testing.assert_allclose(logits.grad, expected)

@@ -72,7 +72,7 @@ class _ChoiceLoss(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, logits: Tensor, batch: Batch) -> Tensor:
         sequences, given = batch.sequences, np.ascontiguousarray(logits.numpy())
-        loss, ctx.slopes = np.empty(len(given), given.dtype), np.empty_like(given)
+        loss, slopes = np.empty(len(given), given.dtype), np.empty_like(given)
         _loop(lane_count(logits))(
             given,
             sequences.on_device("scored_response", logits.dtype).numpy(),
@@ -80,10 +80,12 @@ class _ChoiceLoss(torch.autograd.Function):
             np.ascontiguousarray(batch.rows.numpy()),
             np.full(len(given), np.asarray(batch.visible), np.int32),
             loss,
-            ctx.slopes,
+            slopes,
         )
+        ctx.save_for_backward(torch.from_numpy(slopes))
         return torch.from_numpy(loss)
 
     @staticmethod
     def backward(ctx: Any, *d_loss: Tensor) -> tuple[Tensor, None]:
-        return torch.from_numpy(ctx.slopes) * d_loss[0][:, None], None
+        (slopes,), is_plain_sum = ctx.saved_tensors, (d_loss[0].numpy() == 1).all()
+        return slopes if is_plain_sum else slopes * d_loss[0][:, None], None

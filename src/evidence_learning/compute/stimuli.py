@@ -81,6 +81,7 @@ class Stimuli:
 
 def _grouped(starts: np.ndarray, rows: int, lanes: int) -> np.ndarray:
     """The rows as [group, lane], with a new group beginning at each of `starts`."""
-    runs = zip(starts.tolist(), [*starts[1:].tolist(), rows], strict=True)
-    spans = np.array([(top, end - 1) for first, end in runs for top in range(first, end, lanes)])
-    return np.minimum(spans[:, :1] + np.arange(lanes), spans[:, 1:])
+    sizes = np.diff(starts, append=rows)
+    run, place = np.nonzero(np.arange(0, sizes.max(), lanes) < sizes[:, None])
+    tops, lasts = starts[run] + place * lanes, (starts + sizes - 1)[run]
+    return np.minimum(tops[:, None] + np.arange(lanes), lasts[:, None])

@@ -1,10 +1,12 @@
 """Fitted parameters as a long table, in the units of the user's evidence."""
 
+from collections import defaultdict
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import ArrayLike
 from scipy.special import ndtri
 from torch import Tensor
 
@@ -31,7 +33,7 @@ def parameter_table(
     Where `spread` has a posterior SD, `low` and `high` give a 95% interval, and `data_share` the
     share of the prior's variance that the data removed, which is NaN without a prior.
     """
-    tables = []
+    parts = defaultdict(list)
     declared = solution.case.parameters(model)
     everyone = Batch(sequences, torch.arange(len(usable)), solution.case.train)
     for name, fitted in (solution.values | everyone.run(model.derived, solution.values)).items():
@@ -57,18 +59,23 @@ def parameter_table(
             "at_bound": on_bound(position, *search_bounds(parameter), parameter.scale),
             "data_share": data_share.where(prior_variance > 0, torch.nan),
         }
-        kept = usable.any()[None] if parameter.shared else usable
-        owners = pd.Index([""] if parameter.shared else sequences.participants)[kept.numpy()]
-        table = {
-            "participant": owners.repeat(len(elements)),
-            "parameter": name,
-            "element": pd.Index(elements)[np.tile(np.arange(len(elements)), len(owners))],
-            **{key: x.reshape(len(kept), -1)[kept].flatten().numpy() for key, x in columns.items()},
+        kept = (usable.any()[None] if parameter.shared else usable).numpy()
+        owners = np.array([""] if parameter.shared else sequences.participants, object)
+        by_owner_and_element: dict[str, ArrayLike] = {
+            "participant": owners[:, None],
+            "parameter": np.array(name, object),
+            "element": np.array(elements, object),
+            **{key: x.numpy().reshape(len(kept), -1) for key, x in columns.items()},
             "main": parameter.is_main,
             "log_scale": parameter.log,
         }
-        tables.append(pd.DataFrame(table, copy=False))
-    return pd.concat(tables, ignore_index=True)
+        for key, cells in by_owner_and_element.items():
+            parts[key].append(np.broadcast_to(cells, (len(kept), len(elements)))[kept].ravel())
+    whole = {key: np.concatenate(own) for key, own in parts.items()}
+    return pd.DataFrame(
+        {key: pd.array(x, "str") if x.dtype == object else x for key, x in whole.items()},
+        copy=False,
+    )
 
 
 def unit_and_elements(

@@ -18,14 +18,16 @@ def select(scores: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame()
     keys = ["fold", "unordered", "strength", "stop"]
     # A fixed order of summation keeps the result the same however the jobs were split.
-    scores = scores.sort_values([*keys, "inner_fold", "participant"]).astype({"fold": "str"})
+    scores = scores.sort_values([*keys, "inner_fold", "participant"])
     scores = scores[keys].assign(
         inner_nll=scores["nll"],
         inner_fits=1,
         not_converged=scores["status"].isin(["step limit", "stalled"]) & (scores["stop"] == 0),
         failed=scores["status"] == "failed",
     )
-    totals = pd.concat([scores, scores.assign(fold=ALL_TRIALS)]).groupby(keys, as_index=False).sum()
+    outer = scores.groupby(keys, as_index=False).sum().astype({"fold": "str"})
+    pooled = outer.assign(fold=ALL_TRIALS).groupby(keys, as_index=False).sum()
+    totals = pd.concat([outer, pooled], ignore_index=True)
     # Runs of Adam end at different stops, and only those that all have reached can be compared.
     whole = totals["inner_fits"] == totals.groupby("fold")["inner_fits"].transform("max")
     totals = totals[whole].reset_index(drop=True)

@@ -1,10 +1,18 @@
 """Keeping a fit on one thread."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
+
+
+@lru_cache(maxsize=1)
+def _pools(_modules_loaded: int) -> ThreadpoolController:
+    """Finding the libraries' threads is slow, and only an import can add to them."""
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -16,7 +24,7 @@ def one_thread() -> Iterator[None]:
     """
     before = torch.get_num_threads()
     try:
-        with threadpool_limits(1):
+        with _pools(len(sys.modules)).limit(limits=1):
             torch.set_num_threads(1)
             yield
     finally:

@@ -50,6 +50,8 @@ def refuse_odd_trials(recording: Recording, layout: Layout) -> None:
 def _refuse_unanswered(recording: Recording) -> None:
     table, origin = recording
     table = table[table["valid"]] if "valid" in table else table
+    if table["choice"].notna().all():
+        return
     own = table["choice"].isna().groupby(table["participant"], sort=False)
     share = own.mean()[own.size() >= _ENOUGH_TRIALS]
     # Someone who never answered is left out by cleaning, by name, if there is anyone else.
@@ -73,7 +75,7 @@ def _refuse_unanswered(recording: Recording) -> None:
 
 def _refuse_rising_rt(recording: Recording) -> None:
     table, origin = recording
-    timed = table[table["rt"].notna()]
+    timed = table.loc[table["rt"].notna(), ["file", "participant", "rt"]]
     steps = timed["rt"].groupby(timed["participant"]).diff().dropna()
     own = (steps > 0).groupby(timed["participant"], sort=False)
     share = own.mean()[own.size() >= _ENOUGH_TRIALS]

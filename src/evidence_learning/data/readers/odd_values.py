@@ -41,41 +41,55 @@ def refuse_odd_values(recording: Recording, layout: Layout) -> None:
         for role, name in zip(times, time_names, strict=True):
             _refuse_coded_time(table, role, name, layout)
         _refuse_coded_kept(table)
+    units = _units(table)
     if "time_scales" not in layout.accept:
         mend = (
             f"Convert them to one unit, in the files or in data.prepare. {if_real('time_scales')}"
         )
-        _refuse_other_scale(table, table[times], time_names, _TIME_RATIOS, mend)
+        _refuse_other_scale(table, units, table[times], time_names, _TIME_RATIOS, mend)
     if "evidence_scales" not in layout.accept:
         mend = (
             "Convert it to one unit, in the files or in data.prepare. A staircase can give each "
             f"person a scale of their own. {if_real('evidence_scales')}"
         )
-        _refuse_other_scale(table, evidence, names, _EVIDENCE_RATIOS, mend)
+        _refuse_other_scale(table, units, evidence, names, _EVIDENCE_RATIOS, mend)
     if "extreme_values" not in layout.accept:
         _refuse_wild_evidence(table, evidence.to_numpy(), names)
 
 
+def _units(table: pd.DataFrame) -> dict[str, list[NDArray]]:
+    """The rows of each participant and, if anyone has several, of each file's sessions."""
+
+    def rows_by(*keys: str) -> list[NDArray]:
+        unit_of_row = table.groupby([key for key in keys if key in table], sort=False).ngroup()
+        return [*unit_of_row.groupby(unit_of_row).indices.values()]
+
+    people, sessions = rows_by("participant"), rows_by("participant", "file", "session")
+    return {"participant": people} | ({"session": sessions} if len(sessions) > len(people) else {})
+
+
 def _refuse_other_scale(
-    table: pd.DataFrame, values: pd.DataFrame, names: list[str], ratios: dict[str, int], mend: str
+    table: pd.DataFrame,
+    by_level: dict[str, list[NDArray]],
+    values: pd.DataFrame,
+    names: list[str],
+    ratios: dict[str, int],
+    mend: str,
 ) -> None:
     """Each column is judged on its own, because cues can have different units."""
     sizes = np.abs(values.to_numpy(float))
     sizes[sizes <= _ROUNDING] = np.nan
-    units: list[NDArray] = []
-    for level, ratio in ratios.items() if names else []:
-        keys = ["participant", *["file", "session"] * (level == "session")]
-        unit_of_row = table.groupby([key for key in keys if key in table], sort=False).ngroup()
-        if unit_of_row.max() + 1 == len(units):  # the participants again, who passed a harder test
-            break
-        units = [*unit_of_row.groupby(unit_of_row).indices.values()]
+    for level, units in by_level.items() if names else []:
+        ratio = ratios[level]
         scales = pd.DataFrame([_upper_quartiles(sizes[rows]) for rows in units])
         usual = scales.quantile(0.5, interpolation="lower")
         odd = ((scales >= ratio * usual) | (scales <= usual / ratio)).to_numpy()
         for unit, column in np.argwhere(odd)[:1]:
             first = table.iloc[units[unit][0]]
             session = (
-                f", session '{first['session']}'" if len(keys) > 1 and "session" in table else ""
+                f", session '{first['session']}'"
+                if level == "session" and "session" in table
+                else ""
             )
             other = table["participant"].iloc[units[(scales[column] == usual[column]).argmax()][0]]
             raise InputError(
