@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from evidence_learning.compute.sequences import Sequences
@@ -14,7 +15,7 @@ from evidence_learning.data.settings import CleaningSettings, FoldSettings, Timi
 from evidence_learning.models.interface import Model
 from evidence_learning.models.registry import build_model
 
-_TURNS = 6
+_TURNS = 9
 
 
 class Match(NamedTuple):
@@ -42,9 +43,12 @@ def timed(
 
 
 def in_turns(works: list[Callable[[], Any]], seconds: float) -> list[float]:
-    """The fastest run of each. They take turns, as a shared machine's speed drifts."""
-    rounds = [[timed(work, seconds / _TURNS)[0] for work in works] for _ in range(_TURNS)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+    """The seconds of each. They take turns, as a shared machine's speed drifts.
+
+    Each stands to the first as it does in the median round, so one lucky moment decides nothing.
+    """
+    rounds = np.array([[timed(x, seconds / _TURNS)[0] for x in works] for _ in range(_TURNS)])
+    return (np.median(rounds / rounds[:, :1], 0) * np.median(rounds[:, 0])).tolist()
 
 
 def prepare(
