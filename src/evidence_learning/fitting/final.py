@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
@@ -56,7 +57,8 @@ def chosen_case(model: Model, selection: pd.DataFrame, fold: str) -> Case:
     aim = Aim.START if model.has_population and fold != ALL_TRIALS else Aim.REPORT
     if selection.empty:
         return Case(train, model.settings.prior_strengths[0], tuple(model.stops()), aim=aim)
-    chosen = selection[selection["chosen"] & (selection["fold"] == fold)].iloc[0]
+    (place,) = np.flatnonzero(selection["chosen"].to_numpy() & (selection["fold"].array == fold))
+    chosen = {name: selection[name].iat[place] for name in ("strength", "unordered", "stop")}
     strength, unordered = float(chosen["strength"]), bool(chosen["unordered"])
     if not model.stops():
         return Case(train, strength, unordered=unordered, aim=aim)

@@ -7,7 +7,9 @@ analysis would show why.
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from evidence_learning.compute.batch import Batch, everyone_in_batches
@@ -68,17 +70,18 @@ def _refuse_changed_data(
     for chunk, batch in everyone_in_batches(sequences, EVERY_FOLD, by_sample=True):
         data = {name: getattr(batch, name) for name in _DATA}
         data["evidence_as(...)"] = batch.evidence_as(torch.float32)
-        before = {name: tensor.clone() for name, tensor in data.items()}
+        before = {name: _bytes_of(tensor).copy() for name, tensor in data.items()}
         batch.run(output, select_rows(values, model.shared_names, chunk))
         for name, now in data.items():
-            if not (now.equal(before[name]) or _same_but_for_nan(now, before[name])):
+            if not np.array_equal(_bytes_of(now), before[name]):
                 raise InputError(
                     f"Model '{model.name}' changed batch.{name} in place. Change a copy instead."
                 )
 
 
-def _same_but_for_nan(one: Tensor, other: Tensor) -> bool:
-    return bool(((one == other) | (one.isnan() & other.isnan())).all())
+def _bytes_of(tensor: Tensor) -> NDArray:
+    """In which a NaN equals itself."""
+    return tensor.cpu().numpy().view(f"u{tensor.element_size()}")
 
 
 def _refuse_leak(

@@ -109,7 +109,8 @@ def _joined(files: list[Recording]) -> Recording:
                 f"the files the same columns{switch}. {USE_PREPARE}"
             )
     tables = {origin.source: trials for trials, origin in files}
-    table = pd.concat(tables, names=["file"]).copy().reset_index("file").reset_index(drop=True)
+    table = pd.concat(tables.values(), ignore_index=True).copy()
+    table.insert(0, "file", pd.Index(list(tables)).repeat([*map(len, tables.values())]))
     names = [origin.evidence_names for _, origin in files]
     update = {
         "skipped_rows": sum(origin.skipped_rows for _, origin in files),
