@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support import everyone, prepare, same_for_all, static_cohort
 
 from evidence_learning import fit
+from evidence_learning.compute.ddm_density import Accumulator, upper_probability
 from evidence_learning.fitting.likelihood import choice_nll
 
 DT = 0.05
@@ -154,6 +155,21 @@ def test_ddm_gradients_equal_finite_differences(leak):
         lambda *x: model.search_logits(dict(zip(values, x, strict=True)), everyone(sequences)),
         list(values.values()),
     )
+
+
+@pytest.mark.parametrize("nodes", [None, 24])
+def test_a_ddm_row_is_the_same_beside_rows_with_other_grids_or_nothing_to_compute(nodes):
+    random = torch.Generator().manual_seed(0)
+    mean = torch.randn(3, 6, 21, generator=random, dtype=torch.float64).cumsum(1)
+    noise = torch.tensor([1, 0.002, 1], dtype=torch.float64)[:, None, None]
+    variance = 1 + noise * torch.arange(6)[:, None]
+    constants = torch.tensor([[3, 0.1, 1.0]] * 3, dtype=torch.float64)
+    course = [mean, variance, constants, torch.randint(1, 6, (3, 21), generator=random)]
+    wanted = torch.rand(3, 21, generator=random) < torch.tensor([0.5, 1, 0])[:, None]
+    together = upper_probability(Accumulator(*course), nodes, wanted)
+    for row, own in enumerate(wanted):
+        alone = upper_probability(Accumulator(*(x[row : row + 1] for x in course)), nodes, None)
+        assert together[row, own].equal(alone[0, own])
 
 
 @pytest.mark.parametrize("name", ["dn", "ddm"])

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 # Evidence values in one batch. Each batch has a fixed cost, and this bounds its memory.
 _CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 2_400_000, 2**25
-# The DDM, which needs the most, takes about half of this for each value.
+# A wide allowance for what a model and its gradient hold for each value.
 _GPU_BYTES_PER_VALUE = 1024
 # What a trial counts for in a model that holds no value for each sample.
 _TRIAL_VALUES = 10

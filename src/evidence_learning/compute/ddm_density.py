@@ -28,6 +28,8 @@ from evidence_learning.compute.stimuli import lane_count
 _FINE_NODES = (64, 512)
 # A fine grid has about this many nodes to one SD of a step's noise.
 _NODES_PER_STEP_SD = 1.5
+# A GPU gets this many numbers to work in for each value of a full batch, to keep it busy.
+_ROOM_FOR_EACH_VALUE = 8
 
 
 class Accumulator(NamedTuple):
@@ -108,10 +110,9 @@ def _loop_and_grid(
     start = np.append(mass[:half], np.zeros(half))
     transforms = np.array([to_modes, from_modes, from_modes.mT, to_modes.mT])
     grid = [torch.from_numpy(x).to(device, dtype) for x in (start, transforms, increments.cumsum())]
-    loop = compiled_for(
-        propagation_loop(nodes, lanes, numpy_type(dtype)), dtype, device.type, lanes
-    )
-    return loop, [*grid, torch.from_numpy(increments).to(device)]
+    grid.append(torch.from_numpy(increments).to(device))
+    loop = propagation_loop(nodes, lanes, numpy_type(dtype))
+    return compiled_for(loop, dtype, device.type, lanes), grid
 
 
 def _in_blocks(last: NDArray, wanted: NDArray, lanes: int) -> tuple[NDArray, NDArray]:
@@ -130,7 +131,8 @@ def _in_blocks(last: NDArray, wanted: NDArray, lanes: int) -> tuple[NDArray, NDA
 def _workspace(like: Tensor, shapes: list[tuple[int, ...]], blocks: int) -> list[Tensor]:
     """Room for each of the blocks that run at the same time."""
     lanes = lane_count(like)
-    fitting = batch_values(like.device.type) // (lanes * math.prod(shapes[0][1:]))
+    each = lanes * sum(map(math.prod, shapes))
+    fitting = _ROOM_FOR_EACH_VALUE * batch_values(like.device.type) // each
     groups = 1 if like.is_cpu else max(1, min(blocks, fitting))
     return [like.new_empty(groups, *shape, lanes) for shape in shapes]
 
@@ -142,7 +144,7 @@ class _Propagation(torch.autograd.Function):
         mean, needs_gradient = course[0], any(ctx.needs_input_grad)
         (rows, steps, trials), lanes = mean.shape, lane_count(mean)
         share = mean.new_full(wanted.shape, 0.5)
-        jacobian = share.new_zeros(rows, 2 * steps + 3, trials if needs_gradient else 0)
+        jacobian = share.new_zeros(rows, 2 * steps + 3, trials if needs_gradient else 1)
         given = [last.to(mean.dtype), *(x.contiguous() for x in course), share, jacobian]
         last, wanted, varies = last.cpu().numpy(), wanted.cpu().numpy(), course[1].shape[2] > 1
         # Rows with the same number of nodes are computed together. In a search, that is all.

@@ -96,7 +96,7 @@ def propagation_loop(nodes: int, lanes: int, real: Any) -> Callable:
         upper_share: NDArray,
         jacobian: NDArray,
     ) -> None:
-        """Fill `upper_share` [row, trial] and, unless it is empty, its `jacobian` by the inputs.
+        """Fill `upper_share` [row, trial] and, if every step is kept, its `jacobian` by the inputs.
 
         The first four are room to work in, as [group, ..., lane]. The trials to fill are `blocks`
         [block, lane] of the blocks' `rows`, and `variance_blocks` are their columns in `variance`.
@@ -158,7 +158,7 @@ def propagation_loop(nodes: int, lanes: int, real: Any) -> Callable:
                     _into_parts(alive, j, half + j)
                 absorbed += if_positive(last + 1 - s, leaving)
             put(upper_share, (b, trial), absorbed)
-            if not jacobian.size:
+            if kept < steps:
                 continue
 
             # `work` is now the chance of ending above, for mass that survives step s.
