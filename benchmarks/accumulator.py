@@ -1,12 +1,13 @@
 """The DDM's probabilities for one participant's 600 trials."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pyddm
 import torch
-from timing import Match, prepare, timed
+from timing import Match, in_turns, prepare, timed
 
 from evidence_learning import simulate
 from evidence_learning.compute.batch import Batch
@@ -66,15 +67,19 @@ def ddm_likelihood(quick: bool) -> Iterator[Match]:
     values = {key: torch.tensor([x], dtype=torch.float64) for key, x in _VALUES.items()}
     rows, trials = torch.arange(1), sequences.evidence[0].numpy()
     exact = model.logits(values, Batch(sequences, rows))[0].sigmoid().numpy()
-    ours, found = timed(lambda: model.search_logits(values, Batch(sequences, rows)))
-    assert np.abs(found[0].sigmoid().numpy() - exact).max() < _OUR_TOLERANCE
+
+    def ours() -> torch.Tensor:
+        return model.search_logits(values, Batch(sequences, rows))
+
+    assert np.abs(ours()[0].sigmoid().numpy() - exact).max() < _OUR_TOLERANCE
 
     grids = product([0.4, 0.2, 0.1], [0.01, 0.005, 0.0025, 0.001])
     tried = [(timed(lambda grid=grid: _peer(trials[:20], *grid), 0), grid) for grid in grids]
     for (_, first), grid in sorted(tried, key=lambda each: each[0][0]):
         if np.abs(first - exact[:20]).max() < _PEER_TOLERANCE:
-            took, found = timed(lambda grid=grid: _peer(trials, *grid), 0 if quick else 2)
-            if (gap := np.abs(found - exact).max()) < _PEER_TOLERANCE:
-                yield Match("pyddm", ours, took, f"dx, dt = {grid}; largest gap {gap:.4f}")
+            peer = partial(_peer, trials, *grid)
+            if (gap := np.abs(peer() - exact).max()) < _PEER_TOLERANCE:
+                seconds = in_turns([ours, peer], 0 if quick else 2)
+                yield Match("pyddm", *seconds, f"dx, dt = {grid}; largest gap {gap:.4f}")
                 return
     raise AssertionError("PyDDM agrees on none of the grids.")

@@ -22,7 +22,12 @@ from evidence_learning.compute.ddm_density_kernel import (
     propagation_loop,
     workspace_shapes,
 )
-from evidence_learning.compute.device_loops import compiled_for, for_numba, numpy_type
+from evidence_learning.compute.device_loops import (
+    compiled_for,
+    for_numba,
+    numpy_type,
+    placed_for_numba,
+)
 from evidence_learning.compute.stimuli import lane_count
 
 _FINE_NODES = (64, 512)
@@ -101,7 +106,7 @@ def _fine_nodes(correlation: Tensor) -> NDArray:
 @cache
 def _loop_and_grid(
     nodes: int, lanes: int, dtype: torch.dtype, device: torch.device
-) -> tuple[Callable, list[Tensor]]:
+) -> tuple[Callable, list[Any]]:
     """The compiled loop, and its arguments that give the grid as its even and odd parts."""
     mass, modes, increments = _grid(nodes)
     half = nodes // 2
@@ -109,10 +114,13 @@ def _loop_and_grid(
     from_modes = (to_modes * mass[:half]).mT
     start = np.append(mass[:half], np.zeros(half))
     transforms = np.array([to_modes, from_modes, from_modes.mT, to_modes.mT])
-    grid = [torch.from_numpy(x).to(device, dtype) for x in (start, transforms, increments.cumsum())]
-    grid.append(torch.from_numpy(increments).to(device))
-    loop = propagation_loop(nodes, lanes, numpy_type(dtype))
-    return compiled_for(loop, dtype, device.type, lanes), grid
+    real = numpy_type(dtype)
+    grid: list[NDArray] = [
+        *(x.astype(real) for x in (start, transforms, increments.cumsum())),
+        increments,
+    ]
+    loop = compiled_for(propagation_loop(nodes, lanes, real), dtype, device.type, lanes)
+    return loop, [placed_for_numba(x, device) for x in grid]
 
 
 def _in_blocks(last: NDArray, wanted: NDArray, lanes: int) -> tuple[NDArray, NDArray]:
@@ -148,14 +156,16 @@ class _Propagation(torch.autograd.Function):
         given = [last.to(mean.dtype), *(x.contiguous() for x in course), share, jacobian]
         last, wanted, varies = last.cpu().numpy(), wanted.cpu().numpy(), course[1].shape[2] > 1
         # Rows with the same number of nodes are computed together. In a search, that is all.
-        for size in np.unique(nodes[wanted.any(1)]).tolist():
+        for size in set(nodes[wanted.any(1)].tolist()):
             loop, grid = _loop_and_grid(size, lanes, mean.dtype, mean.device)
             own, blocks = _in_blocks(last, wanted & (nodes == size)[:, None], lanes)
             plan = (own, blocks, blocks * varies, last[own, blocks[:, -1]] + 1)
             powers = _grid(size).increments.max() + 1
             shapes = workspace_shapes(size, steps, steps if needs_gradient else 1, powers)
-            placed = [torch.from_numpy(x).to(mean.device).contiguous() for x in plan]
-            loop(*for_numba(*_workspace(mean, shapes, len(own)), *grid, *placed, *given))
+            placed = (placed_for_numba(x, mean.device) for x in plan)
+            loop(
+                *for_numba(*_workspace(mean, shapes, len(own))), *grid, *placed, *for_numba(*given)
+            )
         ctx.varies = varies
         ctx.save_for_backward(jacobian)
         return share

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from evidence_learning.compute.compiling import compiled
 
@@ -26,3 +27,9 @@ def compiled_for(loop: Callable, dtype: torch.dtype, device_type: str, lanes: in
 def for_numba(*tensors: Any) -> list[Any]:
     """The tensors as a loop's arguments, with no copy."""
     return [x.numpy() if x.is_cpu else x.detach() for x in tensors]  # a GPU's is read as it is
+
+
+def placed_for_numba(array: NDArray, device: torch.device) -> Any:
+    """An array as an argument of a loop on that device."""
+    array = np.ascontiguousarray(array)
+    return array if device.type == "cpu" else torch.from_numpy(array).to(device)
