@@ -19,6 +19,7 @@ from evidence_learning.compute.sequences import EVERY_FOLD
 from evidence_learning.fitting.device import choose_device
 from evidence_learning.fitting.likelihood import evaluate
 from evidence_learning.fitting.optimisers.pooled_loss import PooledLoss
+from evidence_learning.fitting.optimisers.separate import Posteriors
 from evidence_learning.fitting.solution import Case
 from evidence_learning.models.registry import model_names
 
@@ -61,6 +62,20 @@ def test_a_model_gives_the_same_numbers_on_another_device(name):
     with other_device() as device:
         found = everything(replace(sequences, device=device))
     torch.testing.assert_close(found, expected, rtol=1e-6, atol=1e-7)
+
+
+def test_the_ddms_rough_search_in_single_precision_is_the_same_on_another_device():
+    model, sequences = prepare(cohort(), "ddm")
+
+    def loss_and_gradient(placed):
+        searches = Posteriors.of_everyone(model, placed, Case(0b01111, 1.0))
+        starts = torch.stack([searches.vector.start(each) for each in model.starts()[:2]])
+        return searches.objective("rough_logits")(starts, searches.rows)
+
+    expected = loss_and_gradient(sequences)
+    with other_device() as device:
+        found = loss_and_gradient(replace(sequences, device=device))
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
 
 
 def test_the_other_device_notices_a_tensor_left_on_the_cpu():

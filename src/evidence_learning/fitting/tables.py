@@ -41,7 +41,7 @@ class FitTables:
             filled = [table for table in tables if len(table)]
             table = pd.concat(filled) if filled else pd.DataFrame()
             if "participant" in table:
-                within = table["trial" if "trial" in table else "fold"].rank(method="dense")
+                within = pd.factorize(table["trial" if "trial" in table else "fold"], sort=True)[0]
                 kind, labels = pd.factorize(table["participant"])
                 rank = pd.Index([*participants, ""]).get_indexer(labels)  # shared values come last
                 order = np.lexsort([within, rank[kind]])
