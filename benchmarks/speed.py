@@ -28,7 +28,7 @@ CASES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--quick", action="store_true", help="smaller inputs, in under a minute")
+    parser.add_argument("--quick", action="store_true", help="smaller inputs, in under two minutes")
     parser.add_argument("--out", help="write the table to this CSV file")
     parser.add_argument("--only", nargs="+", choices=CASES)
     options = parser.parse_args()
